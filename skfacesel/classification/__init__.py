@@ -1,0 +1,1 @@
+"""Classifiers; import them from :mod:`skfacesel`."""

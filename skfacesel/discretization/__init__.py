@@ -1,0 +1,1 @@
+"""Fayyad-Irani discretisation; import its estimators from :mod:`skfacesel`."""

@@ -1,0 +1,1 @@
+"""Feature selectors; import them from :mod:`skfacesel`."""
