@@ -1,0 +1,1 @@
+"""The numeric core of least-squares classification and selection; it knows arrays only."""

@@ -1,0 +1,74 @@
+"""Linear ridge regression, by the quickest route that is accurate for the table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from skfacesel._ridge.dual import DualSystem, add_row_products, precisions
+from skfacesel._ridge.problem import Floats, Problem, Solution
+from skfacesel._ridge.spectral import solve_spectral
+
+_BLOCK_COLUMNS = 1024
+
+
+def fit_linear(X: Floats, problem: Problem, alpha: float | None) -> tuple[Solution, Floats]:
+    """Return the solution, and its coefficients for columns of unit norm.
+
+    An ``alpha`` of None asks for the penalty of least leave-one-out error.
+    """
+    peak = float(max(X.max(), -X.min()))
+    if peak and not 1e-9 < peak < 1e9:  # squares might overflow or vanish
+        scaled = min(alpha / peak / peak, 1e300) if alpha else alpha
+        (coef, intercept, chosen), standardised = fit_linear(X / peak, problem, scaled)
+        return Solution(coef / peak, intercept, alpha or chosen * peak * peak), standardised
+
+    n_rows, n_columns = X.shape
+    # The rows' Gram matrix is the quicker route well before it is the smaller one.
+    if n_columns >= min(n_rows, max(n_rows / 2, 500)):
+        for dtype in precisions(X):
+            if fit := _fit_by_rows(X, problem, alpha, dtype):
+                return fit
+    return _fit_by_columns(X, problem, alpha)
+
+
+def column_norms(columns: Floats) -> Floats:
+    """Return the Euclidean norms, without a temporary copy."""
+    return np.sqrt(np.einsum("ij,ij->j", columns, columns))
+
+
+def _prepared_blocks(X: Floats, problem: Problem, dtype: Any) -> Iterator[tuple[Floats, Floats]]:
+    for start in range(0, X.shape[1], _BLOCK_COLUMNS):
+        yield problem.prepare(X[:, start : start + _BLOCK_COLUMNS], dtype)
+
+
+def _fit_by_rows(
+    X: Floats, problem: Problem, alpha: float | None, dtype: Any
+) -> tuple[Solution, Floats] | None:
+    gram = np.zeros((len(X), len(X)), dtype, order="F")
+    for block, _ in _prepared_blocks(X, problem, dtype):
+        gram = add_row_products(gram, block)
+    fit = DualSystem(gram, problem).solve(alpha)
+    if not fit.resolved:
+        return None
+    dual = fit.coef.astype(dtype)
+    parts = [
+        (block.T @ dual, mean, column_norms(block))
+        for block, mean in _prepared_blocks(X, problem, dtype)
+    ]
+    coef, mean, norms = (
+        np.concatenate(part, dtype=np.float64) for part in zip(*parts, strict=True)
+    )
+    return Solution(coef, problem.target_mean - mean @ coef, fit.alpha), coef * norms[:, None]
+
+
+def _fit_by_columns(X: Floats, problem: Problem, alpha: float | None) -> tuple[Solution, Floats]:
+    prepared, mean = problem.prepare(X)
+    norms = column_norms(prepared)
+    varies = norms > 0
+    if not varies.all():
+        prepared = prepared[:, varies]
+    rounding = problem.rounding(norms, mean, X.dtype)[varies]
+    coef = np.zeros((X.shape[1], problem.targets.shape[1]))
+    coef[varies], alpha = solve_spectral(prepared, rounding, problem, alpha)
+    return Solution(coef, problem.target_mean - mean @ coef, alpha), coef * norms[:, None]
