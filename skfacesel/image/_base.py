@@ -1,12 +1,15 @@
 """What all image transformers share."""
 
+from numbers import Integral
 from typing import Any
 
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from skfacesel.image._input import ImageBatch, as_images
+from skfacesel._validation import ParameterError
+from skfacesel.image._input import ImageBatch, as_images, holds_images
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator):
@@ -16,16 +19,43 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
 
     def _read_images(self, X: Any, *, reset: bool) -> ImageBatch:
         """Validate the input of ``fit`` (``reset=True``) or ``transform`` without decoding it."""
+        if reset:
+            self.__dict__.pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         if self.image_shape is None:
             return as_images(X)
-        rows = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        images = as_images(rows.reshape(len(rows), *self.image_shape))
-        if reset:
-            images.stack()
-        return images
+        _check_image_shape(self.image_shape)
+        if holds_images(X):
+            return as_images(X)
+        # In transform, each image is checked for NaN as it is read.
+        rows = validate_data(self, X, reset=reset, ensure_all_finite=reset)
+        return ImageBatch(_fold(rows, self.image_shape))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _check_image_shape(shape: Any) -> None:
+    if not (
+        isinstance(shape, tuple | list)
+        and list(shape[2:]) in ([], [1], [3], [4])
+        and len(shape) >= 2
+        and all(isinstance(side, Integral) and (int(side) > 0 or side == -1) for side in shape)
+        and shape.count(-1) <= 1
+    ):
+        raise ParameterError(
+            "image_shape must be None, (height, width) or (height, width, 1, 3 or 4), "
+            f"with positive integers or one -1; got {shape!r}."
+        )
+
+
+def _fold(rows: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    try:
+        return rows.reshape(len(rows), *shape)
+    except ValueError:
+        raise ValueError(
+            f"X has {rows.shape[1]} feature(s) in each row, which do not fit image_shape={shape}."
+        ) from None
