@@ -111,7 +111,7 @@ def make_faces(
     shape = _check_size(size)
     random = check_random_state(random_state)
     images = np.empty((n_people * n_images, *shape), dtype=np.float32)
-    records = []
+    records: list[dict[str, object]] = []
     for number, person in enumerate([_draw_person(random) for _ in range(n_people)], start=1):
         name = f"person_{number:0{max(2, len(str(n_people)))}}"
         for take in range(n_images):
