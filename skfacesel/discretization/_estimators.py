@@ -1,6 +1,5 @@
 """The estimators that rest on Fayyad and Irani's cuts."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +8,16 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfacesel._parallel import map_tasks
 from skfacesel._validation import check_number, check_sample_weight, encode_labels
+from skfacesel.discretization._entropy import Sample
 from skfacesel.discretization._mdl import find_cuts
 from skfacesel.selection._base import SupervisedSelector
 
 _TABLE = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
-_BLOCK_VALUES = 1 << 16
 
 
 def _fit_cuts(
-    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, recurse: bool
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Validate the input of ``fit``, and return the column and the value of every cut."""
     check_number("n_jobs", estimator.n_jobs, integer=True, also=[None])
@@ -28,12 +26,7 @@ def _fit_cuts(
     weights = check_sample_weight(sample_weight, len(table))
     if weights is not None and not (counted := weights > 0).all():
         table, labels, weights = table[counted], labels[counted], weights[counted]
-    width = max(1, _BLOCK_VALUES // len(table))
-    firsts = range(0, table.shape[1], width)
-    blocks = [table[:, first : first + width] for first in firsts]
-    search = partial(find_cuts, labels=labels, weights=weights)
-    columns, cuts = zip(*map_tasks(search, blocks, n_jobs=estimator.n_jobs), strict=True)
-    return np.concatenate(list(map(np.add, columns, firsts))), np.concatenate(cuts)
+    return find_cuts(table, Sample(labels, weights), recurse=recurse, n_jobs=estimator.n_jobs)
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -94,7 +87,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self : MDLDiscretizer
             The fitted discretiser.
         """
-        columns, cuts = _fit_cuts(self, X, y, sample_weight)
+        columns, cuts = _fit_cuts(self, X, y, sample_weight, recurse=True)
         self.cut_points_ = np.empty(self.n_features_in_, dtype=object)
         # Most features of a wide table get no cut; sharing one array keeps pickles small.
         self.cut_points_.fill(np.empty(0))
@@ -187,7 +180,7 @@ class EntropyFilter(SupervisedSelector):
         self : EntropyFilter
             The fitted filter.
         """
-        columns, _ = _fit_cuts(self, X, y, sample_weight)
+        columns, _ = _fit_cuts(self, X, y, sample_weight, recurse=False)
         self._select(
             columns,
             if_empty="no cut passes the MDL test. The features may be noise, or the rows too few "

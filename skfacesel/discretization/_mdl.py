@@ -1,99 +1,47 @@
-"""Fayyad and Irani's cuts, found for a whole block of columns at once.
+"""Fayyad and Irani's cuts of a table, one block of columns at a time."""
 
-The sorted columns are laid end to end, and an interval is a range of that line. Each round finds
-the best cut of all open intervals together. With f(n) = n log2 n, a cut that parts t rows into
-l and t - l has the gain, in bits and times t, of
-
-    sum over classes c of [f(l_c) + f(t_c - l_c) - f(t_c)] - [f(l) + f(t - l) - f(t)].
-
-Moving the cut past one row changes one class's term, so all gains are a running sum of such
-steps, whatever the number of classes.
-"""
-
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skfacesel.discretization._sorting import sort_columns
+from skfacesel._parallel import map_tasks
+from skfacesel.discretization._entropy import Floats, Integers, Sample
+from skfacesel.discretization._screen import Screen
+from skfacesel.discretization._search import search_block
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
-# Gains closer than this many bits a row are tied: they differ by rounding alone.
-_TIE = 1e-12
+# Enough values to hide the cost of numpy's calls, and few enough to stay in the cache.
+_BLOCK_VALUES = 1 << 17
 
 
 def find_cuts(
-    block: NDArray[Any], labels: Indices, weights: Floats | None
-) -> tuple[Indices, Floats]:
-    """Return the column and value of each cut of a block (n_rows, n_columns), in rising order.
+    table: NDArray[Any], sample: Sample, *, recurse: bool = True, n_jobs: int | None = None
+) -> tuple[Integers, Floats]:
+    """Return the column and the value of each cut, by column and then by value.
 
-    ``labels`` count from 0, ``weights`` are positive, and NaN is left out.
+    ``table`` is float32 or float64, with NaN for missing values. Without ``recurse``, a column
+    gets its first cut only.
     """
-    values, rows = sort_columns(block)
-    line = _Line(values, labels[rows], None if weights is None else weights[rows])
-    starts = np.arange(len(values)) * len(block)
-    stops = starts + (values < np.inf).sum(axis=1)
-    found = [starts[:0]]
-    while (is_open := stops - starts > 1).any():
-        starts, stops = starts[is_open], stops[is_open]
-        cuts, gains = line.best_cuts(starts, stops)
-        kept = line.pays(starts, cuts, stops, gains)
-        found.append(cuts[kept])
-        starts, stops = np.r_[starts[kept], cuts[kept]], np.r_[cuts[kept], stops[kept]]
-    cuts = np.sort(np.concatenate(found))
-    lower, upper = values.ravel()[cuts - 1], values.ravel()[cuts]
-    middle = lower / 2 + upper / 2
-    return cuts // len(block), np.where(middle < upper, middle, lower)
+    # Freeing one large array makes glibc keep, instead of map afresh, the memory of each block's
+    # temporaries. In a new process that halves the time.
+    np.empty(24 << 20, dtype=np.uint8)
+
+    width = max(1, _BLOCK_VALUES // len(table))
+    columns = np.arange(table.shape[1])
+    # Most columns of a wide table get no cut.
+    if len(columns) > max(width, 100) and Screen.suits(sample):
+        blocks = [table[:, first : first + width] for first in columns[::width]]
+        columns = columns[np.concatenate(list(map_tasks(Screen(sample), blocks, n_jobs=n_jobs)))]
+    chunks = [columns[first : first + width] for first in range(0, len(columns), width)]
+    search = partial(_search_columns, table, sample, recurse)
+    found = [(columns[:0], np.empty(0)), *map_tasks(search, chunks, n_jobs=n_jobs)]
+    cut_columns, cuts = map(np.concatenate, zip(*found, strict=True))
+    return cut_columns, cuts
 
 
-def _n_log_n(n: NDArray[Any]) -> Floats:
-    return n * np.log2(np.maximum(n, 1e-300))
-
-
-def _ranges(starts: Indices, lengths: Indices) -> Indices:
-    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-
-
-class _Line:
-    def __init__(self, values: Floats, labels: Indices, weights: Floats | None) -> None:
-        values, labels = values.ravel(), labels.ravel()
-        weights = np.ones(len(values)) if weights is None else weights.ravel()
-        self.tied = np.r_[values[1:] == values[:-1], True]
-        self.by_class = labels.argsort(kind="stable")
-        self.keys = labels[self.by_class] * len(values) + self.by_class
-        self.class_keys = np.arange(labels.max() + 1)[:, None] * len(values)
-        self.mass = np.r_[0, weights.cumsum()]
-        self.class_mass = np.r_[0, weights[self.by_class].cumsum()]
-
-    def steps(self, mass: Floats, starts: Indices, stops: Indices) -> Floats:
-        lengths = stops - starts
-        at = _ranges(starts, lengths)
-        low, high = mass[starts].repeat(lengths), mass[stops].repeat(lengths)
-        before, after = (_n_log_n(m - low) + _n_log_n(high - m) for m in (mass[at], mass[at + 1]))
-        return after - before
-
-    def best_cuts(self, starts: Indices, stops: Indices) -> tuple[Indices, Floats]:
-        low, high = (self.keys.searchsorted(self.class_keys + e).ravel() for e in (starts, stops))
-        steps = np.empty(len(self.tied))
-        steps[self.by_class[_ranges(low, high - low)]] = self.steps(self.class_mass, low, high)
-        lengths = stops - starts
-        at, firsts = _ranges(starts, lengths), lengths.cumsum() - lengths
-        gains = (steps[at] - self.steps(self.mass, starts, stops)).cumsum()
-        gains[self.tied[at]] = 0
-        best = np.maximum.reduceat(gains, firsts)
-        near = np.flatnonzero(gains >= (best - _TIE * lengths).repeat(lengths))
-        return at[near[near.searchsorted(firsts)]] + 1, best
-
-    def pays(self, starts: Indices, cuts: Indices, stops: Indices, gains: Floats) -> Any:
-        low, mid, high = (
-            self.class_mass[self.keys.searchsorted(self.class_keys + e)]
-            for e in (starts, cuts, stops)
-        )
-        counts = np.stack([high - low, mid - low, high - mid])
-        n, k = counts.sum(axis=1), (counts > 0).sum(axis=1)
-        spread = k * (_n_log_n(n) - _n_log_n(counts).sum(axis=1)) / np.maximum(n, 1e-300)
-        price = np.log2(np.maximum(n[0] - 1, 1)) + k[0] * np.log2(3)
-        price += np.log2(1 - 2 * 3.0 ** -k[0]) - spread[0] + spread[1] + spread[2]
-        return (gains > price) & (k[0] > 1) & (gains > 1e-9)
+def _search_columns(
+    table: NDArray[Any], sample: Sample, recurse: bool, columns: Integers
+) -> tuple[Integers, Floats]:
+    cut_columns, cuts = search_block(table[:, columns], sample, recurse)
+    return columns[cut_columns], cuts

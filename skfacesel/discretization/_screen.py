@@ -1,0 +1,59 @@
+"""Find the columns that get a cut, at half the cost of the search's first round.
+
+Without weights or missing values, all columns hold the same labels in a different order. So the
+steps of the running sum are worked out once, and each row only has to look up its own.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfacesel.discretization._entropy import Sample, first_largest, ranges
+from skfacesel.discretization._sorting import sort_columns
+
+
+class Screen:
+    """Passes the columns that get a cut, and those with missing values."""
+
+    @staticmethod
+    def suits(sample: Sample) -> bool:
+        """Tell whether rows count alike, and a counter for each class fits in one int64."""
+        counter_bits = len(sample.labels).bit_length()
+        return sample.masses is None and len(sample.class_sizes) * counter_bits < 64
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        sizes, n_rows = sample.class_sizes, np.array([len(sample.labels)])
+        class_terms = sample.terms(ranges(np.ones_like(sizes), sizes), sizes, sizes)
+        self.steps = np.diff(class_terms, prepend=[0, 0])
+        self.terms = sample.terms(np.arange(n_rows[0]) + 1, n_rows, n_rows)
+
+        # One running sum advances all counters. Each starts at its class's place in `steps`.
+        counter_bits = len(sample.labels).bit_length()
+        self.counter_mask = (1 << counter_bits) - 1
+        self.class_shifts = counter_bits * np.arange(len(sizes))
+        self.row_shifts = self.class_shifts[sample.labels]
+        self.start = ((sizes.cumsum() - sizes) << self.class_shifts).sum()
+
+    def __call__(self, block: NDArray[Any]) -> NDArray[np.bool_]:
+        """Return a mask over the columns of a block of shape (n_rows, n_columns)."""
+        n_rows, n_columns = block.shape
+        rows, rises, missing = sort_columns(block)
+        shifts = self.row_shifts.take(rows)
+        counters = np.left_shift(1, shifts, out=rows)
+        counters[:, 0] += self.start
+        counters = counters.cumsum(axis=1)
+        places = np.right_shift(counters, shifts, out=shifts)
+        places &= self.counter_mask
+
+        gains = self.steps.take(places).cumsum(axis=1, out=places)
+        gains -= self.terms
+        gains[~rises] = 0
+        best = first_largest(gains.ravel(), np.full(n_columns, n_rows))
+
+        left = (counters.take(best) - self.start) >> self.class_shifts[:, None] & self.counter_mask
+        right = self.sample.class_sizes[:, None] - left
+        owners = np.tile(np.arange(n_columns), len(left))
+        passed = self.sample.accepts(gains.take(best), owners, left.ravel(), right.ravel())
+        return passed | (missing > 0)
