@@ -1,0 +1,339 @@
+"""The (alpha, beta)-k feature selector."""
+
+import math
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.utils import Bunch, Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skfacesel._blas import one_blas_thread
+from skfacesel._validation import ParameterError, check_number, encode_labels
+from skfacesel.discretization._estimators import MDLDiscretizer
+from skfacesel.exceptions import InfeasibleError
+from skfacesel.selection._base import SupervisedSelector
+from skfacesel.selection._categories import encode, separation
+from skfacesel.selection._costs import Prices, check_cost
+from skfacesel.selection._pair_reports import capped_pairs, limiting_pair, name_pairs
+from skfacesel.selection.cover._pairs import RowPairs
+from skfacesel.selection.cover._patterns import Patterns
+from skfacesel.selection.cover._problem import Problem
+from skfacesel.selection.cover._stages import Solution, Stages
+from skfacesel.selection.cover._table import Table, coverage, merge_rows
+
+MAX_ROWS = 25_000
+MAX_COMPARISONS = 2e12
+MAX_LISTED_ROWS = 5_000
+
+
+class AlphaBetaKSelector(SupervisedSelector):
+    """Choose features that tell every two classes' rows apart and hold each class together.
+
+    Every two rows of different classes differ on at least ``alpha`` chosen features, and every two
+    rows of one class agree on at least ``beta``. A pair that fewer features can serve demands
+    just those, and a missing value serves no pair. Features are discretised inside `fit`, those
+    with a single code are dropped, and `transform` returns the original columns.
+
+    Without ``k`` the result is the smallest such set; among those, the one with the largest beta;
+    then the largest coverage. With ``k`` it is the set of that size with the largest alpha; then
+    the fewest pairs short of the next alpha; then beta and coverage.
+
+    Parameters
+    ----------
+    alpha : int or "max", default="max"
+        The demand of pairs of different classes. ``"max"`` means `max_alpha_` without ``k``, which
+        usually keeps most features, and demands nothing with ``k``.
+    beta : int or "max", default="max"
+        The demand of pairs of one class. ``"max"`` demands nothing, and raises beta as far as the
+        size or cost already reached allows, up to the least positive number of agreements.
+    k : int, default=None
+        The number of features, clipped to the number of candidates.
+    discretizer : "mdl", transformer or None, default="mdl"
+        What turns values into codes: :class:`MDLDiscretizer`, or a clone of any transformer that
+        gives one column for each feature. None takes the values, also strings, as categories.
+    cost : array-like of shape (n_features,) or callable, default=None
+        Non-negative costs, or ``cost(X, y)`` that returns them from the training data. The
+        cheapest set then replaces the smallest; with ``k``, it replaces all priorities after alpha.
+    effort : float, default=1.0
+        Scales the work of the search: 1 is a second or two on a few hundred rows, and 0 gives a
+        greedy set with a quick bound. Work is counted, not timed, so results are repeatable.
+    time_limit : float, default=None
+        Seconds after which `fit` returns its best set so far, which then depends on the machine.
+        Discretising and the first pass over the pairs cannot be cut short.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the local search.
+    n_jobs : int, default=None
+        Threads for discretising and for counting pairs. It does not change the result.
+
+    Attributes
+    ----------
+    k_ : int
+        Number of chosen features.
+    alpha_, beta_ : int
+        The largest demands that the chosen set meets, recounted on all pairs.
+    coverage_ : int
+        Number of pairs of either kind that a feature serves, summed over the chosen features.
+    cost_ : float
+        Total cost of the chosen features; `k_` without ``cost``.
+    status_ : {"optimal", "feasible"}
+        ``"optimal"`` if every priority is proved to be at its best.
+    lower_bound_ : int or float
+        No set that meets the demands is smaller or, with ``cost``, cheaper. With ``k`` and
+        ``alpha="max"``, the demand is `alpha_`.
+    alpha_upper_bound_ : int or None
+        No ``k`` features that meet ``beta`` have a larger alpha. None without ``k``.
+    max_alpha_ : int
+        The least number of features that tell a separable pair apart.
+    limiting_pair_ : tuple of two int, or None
+        The rows that set `max_alpha_`: often a near duplicate with a wrong label.
+    capped_pairs_ : ndarray of shape (n_named, 2)
+        Pairs of rows that too few features can serve: at most 1,000, the worst first. Of rows
+        with equal codes and label, the first stands for all.
+    n_capped_pairs_ : int
+        Number of such pairs, named or not.
+    support_, candidates_ : ndarray of shape (n_features_in_,), dtype=bool
+        The chosen features, and those with more than one code.
+    discretizer_ : transformer or None
+        The fitted discretiser.
+    n_features_in_ : int
+        Number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if ``X`` had string column names.
+
+    See Also
+    --------
+    OneVsAllBalancer : Runs a selector on a balanced subsample for each class.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from skfacesel import AlphaBetaKSelector
+    >>> X, y = load_wine(return_X_y=True)
+    >>> selector = AlphaBetaKSelector(alpha=1).fit(X, y)
+    >>> selector.k_, selector.lower_bound_, selector.status_
+    (5, 5, 'optimal')
+    >>> AlphaBetaKSelector(k=8).fit(X, y).alpha_
+    2
+    """
+
+    def __init__(
+        self,
+        alpha: int | Literal["max"] = "max",
+        beta: int | Literal["max"] = "max",
+        k: int | None = None,
+        *,
+        discretizer: Any = "mdl",
+        cost: ArrayLike | Callable[[Any, Any], ArrayLike] | None = None,
+        effort: float = 1.0,
+        time_limit: float | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.k = k
+        self.discretizer = discretizer
+        self.cost = cost
+        self.effort = effort
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose the features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Numbers, or whatever ``discretizer`` takes. NaN, None and NA are missing.
+        y : array-like of shape (n_samples,)
+            Class labels.
+
+        Returns
+        -------
+        self : AlphaBetaKSelector
+            The fitted selector.
+
+        Raises
+        ------
+        InfeasibleError
+            If no ``k`` features are found that meet ``alpha`` and ``beta``.
+        """
+        self._check_parameters()
+        deadline = monotonic() + (self.time_limit or math.inf)
+        values, labels = self._validate(X, y, reset=True)
+        cost = self.cost(X, y) if callable(self.cost) else self.cost
+        cost = None if cost is None else check_cost(cost, self.n_features_in_)
+        self.discretizer_ = self._make_discretizer()
+        codes, self.candidates_ = encode(self._discretize(X, values, y))
+
+        columns, served = np.flatnonzero(self.candidates_), coverage(codes, labels)
+        continuous = self.discretizer is not None and values.dtype.kind in "iuf"
+        merit = separation(values, columns, labels) if continuous else served
+        order = np.lexsort([-merit, -served])
+        columns, served = columns[order], served[order]
+        pairs = RowPairs(_check_size(merge_rows(codes.take(order, axis=1), labels)), self.n_jobs)
+        prices = None if cost is None else Prices.of(cost[columns])
+
+        started = monotonic()
+        problem = Problem(pairs)
+        # The last recount and the reports take about one more pass over the pairs.
+        deadline -= monotonic() - started
+        merged = Problem(Patterns(pairs)) if Patterns.pay_for(pairs) else problem
+        solution = self._solve(merged, served, prices, deadline)
+
+        chosen = solution.chosen
+        self.k_, self.coverage_ = int(chosen.sum()), int(served[chosen].sum())
+        self.alpha_, self.beta_ = merged.level(chosen, False), merged.level(chosen, True)
+        self.cost_ = float(self.k_ if cost is None else cost[columns[chosen]].sum())
+        proved = solution.optimal and (prices is None or prices.resolves(self.cost_))
+        self.status_ = "optimal" if proved else "feasible"
+        bound = solution.lower_bound
+        self.lower_bound_ = bound if prices is None else min(prices.lower_bound(bound), self.cost_)
+        self.alpha_upper_bound_ = solution.alpha_upper_bound
+        self._report_pairs(pairs, problem)
+        self._select(columns[chosen], if_empty=self._why_empty())
+        return self
+
+    def pair_counts(self, X: ArrayLike, y: ArrayLike) -> Bunch:
+        """Count the chosen features that serve each pair of rows, under the fitted codes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows or others; 5,000 at most.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        result : Bunch
+            For each of the ``n_samples * (n_samples - 1) / 2`` pairs: its two ``rows``, whether
+            they are of the ``same_class``, the ``count`` of chosen features on which they then
+            agree, or otherwise differ, and the ``capacity``: that count over all candidates.
+        """
+        check_is_fitted(self, "support_")
+        values, labels = self._validate(X, y, reset=False)
+        if len(labels) > MAX_LISTED_ROWS:
+            raise ValueError(
+                f"pair_counts lists the pairs of {MAX_LISTED_ROWS:,} rows at most; got "
+                f"{len(labels):,}. Pass a subsample."
+            )
+        codes, _ = encode(self._discretize(X, values), self.candidates_)
+        order = np.argsort(labels, stable=True)
+        pairs = RowPairs(Table(codes[order], labels[order], np.ones_like(order), order, order))
+        problem, numbers = Problem(pairs), np.arange(pairs.n_pairs)
+        counts = [problem.counts(self.support_[self.candidates_], same) for same in (False, True)]
+        return Bunch(
+            rows=name_pairs(pairs, numbers),
+            same_class=numbers >= pairs.n_between,
+            count=np.concatenate(counts, dtype=np.int32),
+            capacity=problem.capacity.astype(np.int32),
+        )
+
+    def _check_parameters(self) -> None:
+        check_number("alpha", self.alpha, integer=True, at_least=0, also=["max"])
+        check_number("beta", self.beta, integer=True, at_least=0, also=["max"])
+        check_number("k", self.k, integer=True, at_least=1, also=[None])
+        check_number("effort", self.effort, at_least=0)
+        check_number("time_limit", self.time_limit, above=0, also=[None])
+        check_number("n_jobs", self.n_jobs, integer=True, also=[None])
+
+    def _make_discretizer(self) -> Any:
+        if self.discretizer is None:
+            return None
+        if isinstance(self.discretizer, str) and self.discretizer == "mdl":
+            return MDLDiscretizer(n_jobs=self.n_jobs)
+        if hasattr(self.discretizer, "fit_transform"):
+            return clone(self.discretizer)
+        raise ParameterError(
+            f"discretizer must be 'mdl' or None or a transformer; got {self.discretizer!r}."
+        )
+
+    def _validate(self, X: Any, y: Any, reset: bool) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        values, y = validate_data(
+            self, X, y, reset=reset, dtype=None, ensure_all_finite="allow-nan"
+        )
+        return values, encode_labels(y, owner=self)[1]
+
+    def _discretize(self, X: Any, values: NDArray[Any], y: Any = None) -> NDArray[Any]:
+        """Return the categories of ``X``; with ``y``, fit the discretiser first."""
+        if self.discretizer_ is None:
+            return values
+        codes = (
+            self.discretizer_.transform(X) if y is None else self.discretizer_.fit_transform(X, y)
+        )
+        if np.shape(codes) != values.shape:
+            raise ValueError(
+                f"discretizer must give one code for each value of X, shape {values.shape}; got "
+                f"{np.shape(codes)}. For KBinsDiscretizer, set encode='ordinal'."
+            )
+        return np.asarray(codes)
+
+    def _solve(
+        self, problem: Problem, served: NDArray[np.int64], prices: Prices | None, deadline: float
+    ) -> Solution:
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        units = None if prices is None else prices.units
+        stages = Stages(problem, served, units, effort=self.effort, deadline=deadline, rng=rng)
+        alpha, beta = (_clip(level, problem.n_columns) for level in (self.alpha, self.beta))
+        with one_blas_thread():
+            if self.k is None:
+                return stages.cheapest(alpha, beta)
+            solution = stages.of_size(min(int(self.k), problem.n_columns), alpha, beta)
+        if (needed := int(solution.chosen.sum())) > self.k:
+            proved = solution.lower_bound > self.k
+            demands = f"k={self.k} features meets alpha={self.alpha!r} and beta={self.beta!r}"
+            verdict = (
+                f"It is proved that no set of {demands}: they need at least {solution.lower_bound}."
+                if proved
+                else f"No set that was tried of {demands}. That none exists is not proved, so a "
+                "higher effort may find one."
+            )
+            raise InfeasibleError(f"{verdict} k={needed} does work.", proved, needed)
+        return solution
+
+    def _report_pairs(self, pairs: RowPairs, problem: Problem) -> None:
+        self.max_alpha_ = problem.least_capacity(False)
+        self.limiting_pair_ = limiting_pair(pairs, problem)
+        alpha, beta = (_clip(level, problem.n_columns + 1) for level in (self.alpha, self.beta))
+        if alpha is None:
+            alpha = max(1, self.max_alpha_ if self.k is None else self.alpha_)
+        self.capped_pairs_, self.n_capped_pairs_ = capped_pairs(pairs, problem, alpha, beta or 0)
+
+    def _why_empty(self) -> str:
+        if self.max_alpha_:
+            return "alpha=0 demands nothing; raise it."
+        if self.discretizer is None:
+            return "no feature tells two rows of different classes apart."
+        return (
+            "after discretising, no feature tells two rows of different classes apart. The features "
+            "may be noise, or the rows too few for this many classes; OneVsAllBalancer takes one "
+            "class at a time, and discretizer=None takes the values as categories."
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = tags.input_tags.categorical = self.discretizer is None
+        return tags
+
+
+def _clip(level: int | str, most: int) -> int | None:
+    return None if isinstance(level, str) else min(int(level), most)
+
+
+def _check_size(table: Table) -> Table:
+    n_rows, n_columns = table.codes.shape
+    most = min(MAX_ROWS, math.isqrt(int(2 * MAX_COMPARISONS / max(1, n_columns))))
+    if n_rows > most:
+        raise ValueError(
+            f"AlphaBetaKSelector compares all pairs of rows, and with {n_columns:,} features takes "
+            f"{most:,} distinct rows at most; got {n_rows:,}. Fit on a subsample, or wrap the "
+            "selector in OneVsAllBalancer."
+        )
+    return table

@@ -1,0 +1,58 @@
+"""Express real costs as integers, in which sums and proofs are exact."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+# Sums of the integers then stay exact in float64 too.
+_DIGITS = 15
+_TOLERANCE = 1e-9
+
+
+def check_cost(cost: ArrayLike, n_features: int) -> NDArray[np.float64]:
+    """Require one finite, non-negative cost per feature."""
+    if np.shape(cost) != (n_features,):
+        raise ValueError(
+            f"cost must hold one number for each of the {n_features} features, or be a "
+            f"callable(X, y) that returns them; got {type(cost).__name__} of shape {np.shape(cost)}."
+        )
+    values: NDArray[np.float64] = check_array(
+        cost, ensure_2d=False, dtype=np.float64, input_name="cost"
+    )
+    if values.min() < 0:
+        raise ValueError(f"cost is negative for feature {values.argmin()}: {values.min()}.")
+    return values
+
+
+class Prices(NamedTuple):
+    """Costs as ``units`` of ``10**exponent``; rounding moved a sum by ``error`` at most."""
+
+    units: NDArray[np.int64]
+    exponent: int
+    error: float
+
+    @classmethod
+    def of(cls, cost: NDArray[np.float64]) -> "Prices":
+        """Use the coarsest decimal unit that loses nothing, or else the finest that fits."""
+        if not cost.any():
+            return cls(np.zeros(len(cost), dtype=np.int64), 0, 0.0)
+        coarsest = math.floor(math.log10(cost.max()))
+        relative = cost / 10.0**coarsest
+        for digits in range(_DIGITS - math.ceil(math.log10(relative.sum())) + 1):
+            scaled = relative * 10.0**digits
+            units = np.maximum(np.rint(scaled), cost > 0)
+            if np.allclose(units, scaled, rtol=1e-15, atol=0):
+                return cls(units.astype(np.int64), coarsest - digits, 0.0)
+        error = np.abs(units - scaled).sum() * 10.0 ** (coarsest - digits)
+        return cls(units.astype(np.int64), coarsest - digits, float(error))
+
+    def lower_bound(self, units: int) -> float:
+        """Turn a bound in units into one on the real costs."""
+        return max(0.0, float(f"{units}e{self.exponent}") - self.error)
+
+    def resolves(self, total: float) -> bool:
+        """Tell whether the rounding is negligible beside a total cost."""
+        return self.error <= _TOLERANCE * total or total == 0
