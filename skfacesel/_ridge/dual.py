@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from skfacesel._ridge.problem import Floats, Problem
+from skfacesel._ridge.arrays import Floats
+from skfacesel._ridge.problem import Problem
 
 _STEP = 4.0  # between neighbouring penalties; the error is flat near its minimum
 _NEGLIGIBLE = 1e-3  # a relative change in the error
@@ -37,21 +38,23 @@ class DualSystem:
     """The equations ``(gram + alpha I) coef = targets``, for many penalties.
 
     ``gram`` holds the products of the prepared rows in its lower triangle, with zeros above, in
-    Fortran order. It is overwritten.
+    Fortran order. It is overwritten. ``cancelled`` is the size of the trace before any
+    subtraction that made the matrix, since its rounding error is in proportion to that.
     """
 
-    def __init__(self, gram: Floats, problem: Problem) -> None:
+    def __init__(self, gram: Floats, problem: Problem, cancelled: float = 0.0) -> None:
         self.problem = problem
         self.energy = float(np.trace(gram, dtype=np.float64))
-        self.unit = self.energy / len(gram) or 1.0
+        self.eps = float(np.finfo(gram.dtype).eps)
+        self.unit = max(self.energy, self.eps * cancelled) / len(gram) or 1.0
         gram /= self.unit
         # Centring leaves one eigenvalue at zero. The targets have no part in its direction, so it
         # can be raised to 1, where it does not spoil the condition.
         self.centring = problem.shares * problem.fit_intercept
         add_outer = linalg.get_blas_funcs("syr", (gram,))
         self.gram = add_outer(1.0, np.sqrt(self.centring), a=gram, lower=True, overwrite_a=True)
-        self.eps = float(np.finfo(gram.dtype).eps)
-        self.smallest_penalty = 50 * self.eps * float(np.linalg.norm(self.gram)) * self.unit
+        size = max(float(np.linalg.norm(self.gram)) * self.unit, cancelled / math.sqrt(len(gram)))
+        self.smallest_penalty = 50 * self.eps * size
         self._work = np.empty_like(self.gram)
 
     def _factorise(self, alpha: float) -> Floats | None:
@@ -81,8 +84,8 @@ class DualSystem:
 
     def search(self) -> DualFit:
         """Walk from a moderate penalty to the one of least leave-one-out error."""
-        if self.energy == 0:
-            return DualFit(np.zeros_like(self.problem.targets), 0.0, resolved=True)
+        if self.energy <= self.smallest_penalty:  # no row can be told from another
+            return DualFit(np.zeros_like(self.problem.targets), 0.0, resolved=False)
         highest = max(self.problem.largest_penalty(self.energy), self.smallest_penalty)
         start = best = trial = self.try_penalty(min(self.unit / _STEP, highest))
         resolved = False
@@ -111,23 +114,11 @@ class DualSystem:
 
     def _is_regular(self, factor: Floats) -> bool:
         estimate = linalg.get_lapack_funcs("pocon", (factor,))
-        reciprocal_condition, _ = estimate(factor, linalg.norm(self.gram, 1), uplo="L")
-        return bool(reciprocal_condition > math.sqrt(self.eps))
+        least_eigenvalue, _ = estimate(factor, 1.0, uplo="L")  # or somewhat less
+        return bool(least_eigenvalue * self.unit > 100 * self.smallest_penalty)
 
     def solve_singular(self, alpha: float) -> Floats:
         """Return the coefficients of least norm, where ``solve`` finds the penalty too small."""
         shifted = self.gram + alpha / self.unit * np.eye(len(self.gram))
-        return linalg.pinvh(shifted, lower=True) @ self.problem.targets / self.unit
-
-
-def add_row_products(gram: Floats, columns: Floats, sign: float = 1.0) -> Floats:
-    """Add ``sign * columns @ columns.T`` to the lower triangle of ``gram``, in place."""
-    update = linalg.get_blas_funcs("syrk", (gram,))
-    flipped = not columns.flags.f_contiguous  # BLAS then reads the array as it lies
-    factor = columns.T if flipped else columns
-    return update(sign, factor, beta=1.0, c=gram, trans=flipped, lower=True, overwrite_c=True)
-
-
-def precisions(X: Floats) -> list[type[np.floating]]:
-    """List the types to try in turn: float32 takes half the time, and is nearly always enough."""
-    return [np.float32, np.float64] if X.dtype == np.float32 else [np.float64]
+        inverse = linalg.pinvh(shifted, atol=self.smallest_penalty / self.unit, lower=True)
+        return inverse @ self.problem.targets / self.unit

@@ -1,39 +1,27 @@
 """Ridge regression with the kernel exp(gamma * cosine similarity)."""
 
-from typing import Any
+import math
 
 import numpy as np
 
-from skfacesel._ridge.dual import DualSystem, add_row_products, precisions
-from skfacesel._ridge.problem import Floats, Problem, Solution
+from skfacesel._ridge.arrays import Floats, add_row_products, precisions, unit_rows
+from skfacesel._ridge.dual import DualSystem
+from skfacesel._ridge.problem import Problem, Solution
 
-_BLOCK_ROWS = 64
-
-
-def unit_rows(X: Floats) -> Floats:
-    """Return the rows at length 1; a row of zeros stays, and so has cosine 0 with every row."""
-    units = np.empty(X.shape, X.dtype)
-    for start in range(0, len(X), _BLOCK_ROWS):
-        rows, out = X[start : start + _BLOCK_ROWS], units[start : start + _BLOCK_ROWS]
-        peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
-        np.divide(rows, np.where(peaks > 0, peaks, 1), out=out)  # no square can overflow now
-        out /= np.maximum(np.sqrt(np.vecdot(out, out)), 1)[:, None]
-    return units
+_BLOCK_COLUMNS = 64
 
 
 def kernel_scores(X: Floats, units: Floats, gamma: float, coef: Floats) -> Floats:
     """Return the kernel of ``X`` with the training rows ``units``, times the coefficients."""
-    cosines = unit_rows(X).astype(units.dtype, copy=False) @ units.T
+    cosines = unit_rows(X, units.dtype) @ units.T
     return np.exp(np.multiply(cosines, gamma, dtype=np.float64)) @ coef
 
 
-def _prepared_kernel(
-    units: Floats, gamma: float, problem: Problem, dtype: Any
-) -> tuple[Floats, Floats]:
+def _prepared_kernel(units: Floats, gamma: float, problem: Problem) -> tuple[Floats, Floats]:
     """Return the lower triangle of the centred, weighted kernel, and its means before that."""
-    n_rows = len(units)
+    n_rows, dtype = len(units), units.dtype
     kernel = add_row_products(np.zeros((n_rows, n_rows), dtype, order="F"), units)
-    blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS)]
+    blocks = [slice(start, start + _BLOCK_COLUMNS) for start in range(0, n_rows, _BLOCK_COLUMNS)]
     kernel *= gamma
     np.expm1(kernel, out=kernel)  # the kernel less 1, which keeps the zeros above the diagonal
     shift, mean = np.full(n_rows, -0.5, dtype), np.zeros(n_rows)
@@ -50,11 +38,18 @@ def _prepared_kernel(
     return kernel, mean
 
 
-def fit_kernel(units: Floats, gamma: float, problem: Problem, alpha: float | None) -> Solution:
-    """Return one coefficient per row and output; None asks for the best penalty."""
-    for dtype in precisions(units):
-        kernel, mean = _prepared_kernel(units, gamma, problem, dtype)
-        system = DualSystem(kernel, problem)
+def fit_kernel(
+    X: Floats, gamma: float, problem: Problem, alpha: float | None
+) -> tuple[Solution, Floats]:
+    """Return a solution with one coefficient per row, and the unit rows that it needs.
+
+    An ``alpha`` of None asks for the penalty of least leave-one-out error.
+    """
+    uncentred_trace = math.expm1(gamma) * float(problem.roots @ problem.roots)
+    for dtype in precisions(X):
+        units = unit_rows(X, dtype)
+        kernel, mean = _prepared_kernel(units, gamma, problem)
+        system = DualSystem(kernel, problem, cancelled=uncentred_trace)
         coef, chosen, resolved = system.solve(alpha)
         if resolved:
             break
@@ -63,4 +58,4 @@ def fit_kernel(units: Floats, gamma: float, problem: Problem, alpha: float | Non
     coef = coef * problem.roots[:, None]
     if problem.fit_intercept:  # the coefficients sum to zero, but for rounding
         coef -= problem.shares[:, None] * coef.sum(axis=0)
-    return Solution(coef, problem.target_mean - mean @ coef, chosen)
+    return Solution(coef, problem.target_mean - mean @ coef, chosen), units

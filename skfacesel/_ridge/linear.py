@@ -1,15 +1,13 @@
 """Linear ridge regression, by the quickest route that is accurate for the table."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from skfacesel._ridge.dual import DualSystem, add_row_products, precisions
-from skfacesel._ridge.problem import Floats, Problem, Solution
+from skfacesel._ridge.arrays import Floats, add_row_products, column_norms, precisions
+from skfacesel._ridge.dual import DualSystem
+from skfacesel._ridge.problem import Problem, Solution
 from skfacesel._ridge.spectral import solve_spectral
-
-_BLOCK_COLUMNS = 1024
 
 
 def fit_linear(X: Floats, problem: Problem, alpha: float | None) -> tuple[Solution, Floats]:
@@ -32,21 +30,11 @@ def fit_linear(X: Floats, problem: Problem, alpha: float | None) -> tuple[Soluti
     return _fit_by_columns(X, problem, alpha)
 
 
-def column_norms(columns: Floats) -> Floats:
-    """Return the Euclidean norms, without a temporary copy."""
-    return np.sqrt(np.einsum("ij,ij->j", columns, columns))
-
-
-def _prepared_blocks(X: Floats, problem: Problem, dtype: Any) -> Iterator[tuple[Floats, Floats]]:
-    for start in range(0, X.shape[1], _BLOCK_COLUMNS):
-        yield problem.prepare(X[:, start : start + _BLOCK_COLUMNS], dtype)
-
-
 def _fit_by_rows(
     X: Floats, problem: Problem, alpha: float | None, dtype: Any
 ) -> tuple[Solution, Floats] | None:
     gram = np.zeros((len(X), len(X)), dtype, order="F")
-    for block, _ in _prepared_blocks(X, problem, dtype):
+    for block, _ in problem.prepare_blocks(X, dtype):
         gram = add_row_products(gram, block)
     fit = DualSystem(gram, problem).solve(alpha)
     if not fit.resolved:
@@ -54,7 +42,7 @@ def _fit_by_rows(
     dual = fit.coef.astype(dtype)
     parts = [
         (block.T @ dual, mean, column_norms(block))
-        for block, mean in _prepared_blocks(X, problem, dtype)
+        for block, mean in problem.prepare_blocks(X, dtype)
     ]
     coef, mean, norms = (
         np.concatenate(part, dtype=np.float64) for part in zip(*parts, strict=True)

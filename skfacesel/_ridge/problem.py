@@ -1,12 +1,15 @@
 """What a ridge regression is asked to fit, and what it answers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from skfacesel._ridge.arrays import Floats
+
+_BLOCK_COLUMNS = 1024
 
 
 class Solution(NamedTuple):
@@ -59,8 +62,13 @@ class Problem:
             prepared *= self.roots.astype(dtype)[:, None]
         return prepared, mean
 
+    def prepare_blocks(self, X: Floats, dtype: Any) -> Iterator[tuple[Floats, Floats]]:
+        """Prepare a few columns at a time, so that a wide table is never copied whole."""
+        for start in range(0, X.shape[1], _BLOCK_COLUMNS):
+            yield self.prepare(X[:, start : start + _BLOCK_COLUMNS], dtype)
+
     def rounding(self, norms: Floats, mean: Floats, dtype: Any) -> Floats:
-        """Bound the norm of the rounding error in prepared columns that were stored as ``dtype``."""
+        """Bound the norm of the rounding error in prepared columns once stored as ``dtype``."""
         uncentred = np.hypot(norms, mean * np.linalg.norm(self.roots))
         return 2 * float(np.finfo(dtype).eps) * uncentred
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy import linalg
 
-from skfacesel._ridge.problem import Floats, Problem
+from skfacesel._ridge.arrays import Floats
+from skfacesel._ridge.problem import Problem
 
 _EPS = float(np.finfo(np.float64).eps)
 _PENALTIES_PER_DECADE = 3

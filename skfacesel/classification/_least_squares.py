@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfacesel._ridge.kernel import fit_kernel, kernel_scores, unit_rows
+from skfacesel._ridge.arrays import Floats
+from skfacesel._ridge.kernel import fit_kernel, kernel_scores
 from skfacesel._ridge.linear import fit_linear
-from skfacesel._ridge.problem import Floats, Problem
+from skfacesel._ridge.problem import Problem
 from skfacesel._validation import (
     check_flag,
     check_number,
@@ -77,7 +78,7 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
     >>> X, y = load_wine(return_X_y=True)
     >>> model = LeastSquaresClassifier().fit(X[::2], y[::2])
     >>> round(model.score(X[1::2], y[1::2]), 2)
-    0.98
+    0.99
     """
 
     def __init__(
@@ -126,15 +127,14 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         alpha = None if self.alpha == "auto" else float(self.alpha)
 
         for stale in ("coef_", "feature_importances_", "dual_coef_", "X_fit_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if self.kernel == "linear":
             solution, standardised = fit_linear(table, problem, alpha)
             self.coef_ = solution.coef.T
             sizes = np.linalg.norm(standardised, axis=1)
             self.feature_importances_ = sizes / (sizes.sum() or 1)
         else:
-            self.X_fit_ = unit_rows(table)
-            solution = fit_kernel(self.X_fit_, float(self.gamma), problem, alpha)
+            solution, self.X_fit_ = fit_kernel(table, float(self.gamma), problem, alpha)
             self.dual_coef_ = solution.coef.T
         self.intercept_, self.alpha_ = solution.intercept, solution.alpha
         return self
