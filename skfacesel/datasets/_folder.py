@@ -200,8 +200,9 @@ def _check_depth(root: Path, places: set[tuple[str, ...]]) -> None:
     """Refuse to call ``train`` and ``test``, or an archive's one top folder, people."""
     tops = sorted({place[0] for place in places})
     wrapped = len(tops) == 1 and len(places) > 1 and (tops[0],) not in places
-    if wrapped or _SPLIT_NAMES.issuperset(map(str.lower, tops)):
+    splits = [top for top in tops if top.lower() in _SPLIT_NAMES]
+    if wrapped or len(splits) > 1:
         raise ValueError(
-            f"The folders {tops} in '{root}' do not look like people. Load '{root / tops[0]}', "
-            "or say who is who, for example with label=lambda path: path.parent.name."
+            f"The folders {splits or tops} in '{root}' do not look like people. Load one of "
+            "them, or say who is who, for example with label=lambda path: path.parent.name."
         )

@@ -22,7 +22,7 @@ CAMERA_RAW_ENDINGS = frozenset({"arw", "cr2", "cr3", "dng", "nef", "orf", "pef",
 _NOT_PICTURES = frozenset({"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"})
 # Rec. 601 in whole thousandths: sums of 8-bit levels are then exact, whatever BLAS does.
 _LUMA = np.array([299, 587, 114], dtype=np.float32)
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 18
 # For each EXIF orientation, the steps along rows and columns; from 5 on the axes swap too.
 _ORIENTATION_STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 6: (1, -1), 7: (-1, -1), 8: (-1, 1)}
 
@@ -194,7 +194,7 @@ def load_image(path: PathLike, *, max_side: int | None = None) -> Pixels:
         if max_side is None:
             return grey_from_pillow(image)
         size = shrunk_shape(image.size, max_side)
-        image.draft(None, size)
+        image.draft("L", size)
         pixels = grey_from_pillow(image)
     height, width = sorted(size, reverse=pixels.shape[0] > pixels.shape[1])
     return resample(pixels, (height, width))

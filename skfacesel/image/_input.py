@@ -51,10 +51,12 @@ class ImageBatch:
             _check_image_shape(self.name(index), source.size)
             try:
                 return grey_from_pillow(source)
-            except (AssertionError, OSError, ValueError) as error:
-                # Pillow asserts, without a word, that a file is still open.
-                cause = str(error) or "its file was closed before load() was called"
-                raise ValueError(f"{self.name(index)} cannot be read: {cause}") from error
+            except (OSError, ValueError) as error:
+                raise ValueError(f"{self.name(index)} cannot be read: {error}") from error
+            except (AssertionError, AttributeError) as error:  # How Pillow meets a closed file.
+                raise ValueError(
+                    f"{self.name(index)} cannot be read: call its load() before closing its file."
+                ) from error
         array = _as_real_array(self.name(index), source)
         _check_image_shape(self.name(index), array.shape)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -115,7 +117,7 @@ class ImageBatch:
         if wanted is not None and found != tuple(wanted):
             raise ValueError(
                 f"{self.name(index)} has shape {found}, not {tuple(wanted)}. "
-                "This step needs images of one size."
+                "This step needs images of one size: put skfacesel.image.Resizer before it."
             )
 
 

@@ -103,9 +103,9 @@ def test_loose_pictures_and_empty_people_are_reported(tmp_path):
     assert within(tmp_path, faces.skipped) == ["bob", "group.png"]
 
 
-@pytest.mark.parametrize("tops", [("train", "Test"), ("archive", "archive")])
+@pytest.mark.parametrize("tops", [("train", "Test", "extra"), ("archive",) * 3])
 def test_folders_above_the_people_are_not_taken_for_people(tmp_path, tops):
-    put(tmp_path, f"{tops[0]}/ann/1.png", f"{tops[1]}/bob/1.png")
+    put(tmp_path, f"{tops[0]}/ann/1.png", f"{tops[1]}/bob/1.png", f"{tops[2]}/bob/2.png")
     with pytest.raises(ValueError, match="do not look like people"):
         load_faces(tmp_path)
     assert set(load_faces(tmp_path, label=lambda path: path.parent.name).target) == {"ann", "bob"}

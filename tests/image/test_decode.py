@@ -60,13 +60,13 @@ def test_orientation_agrees_with_pillow(tmp_path, ending, orientation):
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "CMYK", "YCbCr"])
 def test_pictures_of_many_strips(mode):
-    rgba = np.random.default_rng(0).integers(0, 256, (400, 300, 4), dtype=np.uint8)
+    rgba = np.random.default_rng(0).integers(0, 256, (900, 300, 4), dtype=np.uint8)
     image = Image.fromarray(rgba).convert("RGBA" if "A" in mode else "RGB").convert(mode)
     image.getexif()[0x0112] = 6
     assert_allclose(
         grey_from_pillow(image), np.rot90(plain_grey(image.convert("RGBA")), -1), atol=1e-6
     )
-    assert image.size == (300, 400)
+    assert image.size == (300, 900)
 
 
 @pytest.mark.parametrize("ending", ["png", "tif", "pgm"])
