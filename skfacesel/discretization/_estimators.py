@@ -10,23 +10,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfacesel._validation import check_number, check_sample_weight, encode_labels
 from skfacesel.discretization._entropy import Sample
-from skfacesel.discretization._mdl import find_cuts
+from skfacesel.discretization._mdl import find_cuts, find_first_cuts
 from skfacesel.selection._base import SupervisedSelector
 
 _TABLE = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
 
-def _fit_cuts(
-    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, recurse: bool
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Validate the input of ``fit``, and return the column and the value of every cut."""
+def _check_fit_input(
+    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[NDArray[np.floating], Sample]:
     check_number("n_jobs", estimator.n_jobs, integer=True, also=[None])
     table, y = validate_data(estimator, X, y, **_TABLE)
     _, labels = encode_labels(y, owner=estimator)
     weights = check_sample_weight(sample_weight, len(table))
     if weights is not None and not (counted := weights > 0).all():
         table, labels, weights = table[counted], labels[counted], weights[counted]
-    return find_cuts(table, Sample(labels, weights), recurse=recurse, n_jobs=estimator.n_jobs)
+    return table, Sample(labels, weights)
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -87,7 +86,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self : MDLDiscretizer
             The fitted discretiser.
         """
-        columns, cuts = _fit_cuts(self, X, y, sample_weight, recurse=True)
+        columns, cuts = find_cuts(*_check_fit_input(self, X, y, sample_weight), self.n_jobs)
         self.cut_points_ = np.empty(self.n_features_in_, dtype=object)
         # Most features of a wide table get no cut; sharing one array keeps pickles small.
         self.cut_points_.fill(np.empty(0))
@@ -180,9 +179,9 @@ class EntropyFilter(SupervisedSelector):
         self : EntropyFilter
             The fitted filter.
         """
-        columns, _ = _fit_cuts(self, X, y, sample_weight, recurse=False)
+        first_cuts = find_first_cuts(*_check_fit_input(self, X, y, sample_weight), self.n_jobs)
         self._select(
-            columns,
+            first_cuts > 0,
             if_empty="no cut passes the MDL test. The features may be noise, or the rows too few "
             "for this many classes; OneVsAllBalancer(EntropyFilter()) tests one class at a time.",
         )

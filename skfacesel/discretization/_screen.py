@@ -1,4 +1,4 @@
-"""Find the columns that get a cut, at half the cost of the search's first round.
+"""Find each column's first cut, at less than half the cost of the search's first round.
 
 Without weights or missing values, all columns hold the same labels in a different order. So the
 steps of the running sum are worked out once, and each row only has to look up its own.
@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfacesel.discretization._entropy import Sample, first_largest, ranges
-from skfacesel.discretization._sorting import sort_columns
+from skfacesel.discretization._entropy import Integers, Sample, first_largest, ranges
+from skfacesel.discretization._sorting import sort_labels
 
 
 class Screen:
-    """Passes the columns that get a cut, and those with missing values."""
+    """A quicker `search_first_cuts` for the usual wide table."""
 
     @staticmethod
-    def suits(sample: Sample) -> bool:
-        """Tell whether rows count alike, and a counter for each class fits in one int64."""
-        counter_bits = len(sample.labels).bit_length()
-        return sample.masses is None and len(sample.class_sizes) * counter_bits < 64
+    def suits(table: NDArray[Any], sample: Sample) -> bool:
+        """Tell whether all values count alike, and a counter for each class fits in one int64."""
+        counters_fit = len(sample.class_sizes) * len(table).bit_length() < 64
+        return counters_fit and sample.masses is None and not np.isnan(table.min())
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
@@ -33,15 +33,15 @@ class Screen:
         counter_bits = len(sample.labels).bit_length()
         self.counter_mask = (1 << counter_bits) - 1
         self.class_shifts = counter_bits * np.arange(len(sizes))
-        self.row_shifts = self.class_shifts[sample.labels]
         self.start = ((sizes.cumsum() - sizes) << self.class_shifts).sum()
 
-    def __call__(self, block: NDArray[Any]) -> NDArray[np.bool_]:
-        """Return a mask over the columns of a block of shape (n_rows, n_columns)."""
+    def __call__(self, block: NDArray[Any]) -> Integers:
+        """Return the number of rows below each column's first cut, or 0 if it gets none."""
         n_rows, n_columns = block.shape
-        rows, rises, missing = sort_columns(block)
-        shifts = self.row_shifts.take(rows)
-        counters = np.left_shift(1, shifts, out=rows)
+        labels, rises, _ = sort_labels(block, self.sample.labels)
+        shifts = labels.astype(np.int64)
+        shifts *= self.class_shifts[1]
+        counters = 1 << shifts
         counters[:, 0] += self.start
         counters = counters.cumsum(axis=1)
         places = np.right_shift(counters, shifts, out=shifts)
@@ -56,4 +56,4 @@ class Screen:
         right = self.sample.class_sizes[:, None] - left
         owners = np.tile(np.arange(n_columns), len(left))
         passed = self.sample.accepts(gains.take(best), owners, left.ravel(), right.ravel())
-        return passed | (missing > 0)
+        return np.where(passed, best % n_rows + 1, 0)

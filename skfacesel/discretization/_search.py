@@ -10,14 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfacesel.discretization._entropy import Floats, Integers, Sample, first_largest, ranges
-from skfacesel.discretization._sorting import sort_columns
+from skfacesel.discretization._sorting import sort_rows
 
 
-def search_block(block: NDArray[Any], sample: Sample, recurse: bool) -> tuple[Integers, Floats]:
-    """Return the column and the value of each cut of a block, by column and then by value."""
+def search_first_cuts(block: NDArray[Any], sample: Sample) -> Integers:
+    """Return the number of rows below each column's first cut, or 0 if it gets none."""
+    line = _Line(block, sample)
+    columns, n_below = np.divmod(line.cut(line.whole_columns())[0], len(block))
+    return np.bincount(columns, n_below, block.shape[1]).astype(np.int64)
+
+
+def search_block(
+    block: NDArray[Any], sample: Sample, first_cuts: Integers | None
+) -> tuple[Integers, Floats]:
+    """Return the column and the value of each cut of a block, by column and then by value.
+
+    With ``first_cuts``, every column is known to get one, and the search goes on from there.
+    """
     line = _Line(block, sample)
     intervals, found = line.whole_columns(), [np.empty(0, dtype=np.int64)]
-    while len(intervals.starts) and (recurse or len(found) == 1):
+    if first_cuts is not None:
+        found.append(intervals.starts + first_cuts)
+        intervals = _join(*line.split(intervals, found[-1])).keep_mixed()
+    while len(intervals.starts):
         cuts, intervals = line.cut(intervals)
         found.append(cuts)
     cuts = np.sort(np.concatenate(found))
@@ -51,11 +66,16 @@ class _Intervals(NamedTuple):
         )
 
 
+def _join(left: _Intervals, right: _Intervals) -> _Intervals:
+    right = right._replace(group_owners=right.group_owners + len(left.starts))
+    return _Intervals(*map(np.concatenate, zip(left, right, strict=True)))
+
+
 class _Line:
     """The sorted columns of a block, end to end."""
 
     def __init__(self, block: NDArray[Any], sample: Sample) -> None:
-        rows, rises, self.missing = sort_columns(block)
+        rows, rises, self.missing = sort_rows(block)
         self.sample, self.rows, self.rises = sample, rows.ravel(), rises.ravel()
         # The positions on the line, class after class; `keys` makes them rise, to be searched.
         sizes = sample.class_sizes * len(rows)
@@ -76,17 +96,15 @@ class _Line:
         owners = np.tile(columns, len(self.sample.class_sizes))
         starts, group_stops = columns * n_rows, sizes.cumsum()
         whole = _Intervals(starts, starts + n_rows, owners, group_stops - sizes, group_stops)
-        return self._split(whole.keep_mixed(), whole.stops - self.missing)[0].keep_mixed()
+        return self.split(whole.keep_mixed(), whole.stops - self.missing)[0].keep_mixed()
 
     def cut(self, intervals: _Intervals) -> tuple[Integers, _Intervals]:
         """Return the intervals' best cuts that pass the test, and the halves left to search."""
         cuts, gains = self._best_cuts(intervals)
-        left, right = self._split(intervals, cuts)
+        left, right = self.split(intervals, cuts)
         masses = (_mass(self.class_mass, s.group_starts, s.group_stops) for s in (left, right))
         passed = self.sample.accepts(gains, intervals.group_owners, *masses)
-        right = right._replace(group_owners=right.group_owners + len(cuts))
-        halves = _Intervals(*map(np.concatenate, zip(left, right, strict=True)))
-        return cuts[passed], halves.keep_mixed(np.tile(passed, 2))
+        return cuts[passed], _join(left, right).keep_mixed(np.tile(passed, 2))
 
     def _best_cuts(self, intervals: _Intervals) -> tuple[Integers, Integers]:
         """Return each interval's first cut of largest gain, and that gain."""
@@ -109,7 +127,8 @@ class _Line:
         left = _mass(mass, starts.repeat(lengths), indices + 1)
         return indices, self.sample.terms(left, _mass(mass, starts, stops), lengths)
 
-    def _split(self, intervals: _Intervals, cuts: Integers) -> tuple[_Intervals, _Intervals]:
+    def split(self, intervals: _Intervals, cuts: Integers) -> tuple[_Intervals, _Intervals]:
+        """Return the left and the right side of a cut in each interval."""
         class_keys = self.keys[intervals.group_starts] - self.by_class[intervals.group_starts]
         middles = self.keys.searchsorted(class_keys + cuts[intervals.group_owners])
         return (

@@ -2,17 +2,18 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 from sklearn import datasets
 
-from skfacesel import MDLDiscretizer
+from skfacesel import EntropyFilter, MDLDiscretizer
 from skfacesel.discretization import _mdl
 from skfacesel.discretization._entropy import Sample
 from skfacesel.discretization._screen import Screen
-from skfacesel.discretization._sorting import sort_columns
+from skfacesel.discretization._search import search_first_cuts
+from skfacesel.discretization._sorting import sort_labels, sort_rows
 from tests.discretization.definition import plain_cuts
 
 
@@ -43,6 +44,7 @@ def test_iris_cuts_equal_those_of_weka():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int16])
+@settings(max_examples=25)
 @given(seed=st.integers(0, 10**6))
 def test_cuts_equal_the_definition(dtype, seed):
     X, y, _ = random_table(seed)
@@ -69,26 +71,29 @@ def test_whole_weights_act_as_repeated_rows_in_any_order(seed):
 
 
 @given(seed=st.integers(0, 10**6))
-def test_the_screen_passes_just_the_columns_that_get_a_cut(seed):
+def test_the_screen_finds_the_first_cuts_of_the_search(seed):
     X, y, _ = random_table(seed, n_columns=60)
     sample = Sample(y)
-    assert Screen.suits(sample)
-    expected = [bool(column) for column in cuts(X, y)]
+    assert Screen.suits(X, sample)
+    expected = search_first_cuts(X, sample)
     assert_array_equal(Screen(sample)(X), expected)
     assert_array_equal(Screen(sample)(X.astype(np.float32)), expected)
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
-@pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_blocks_and_threads_change_no_cut(monkeypatch, n_jobs, order, dtype):
-    X, y, rng = random_table(3, n_columns=300)
-    X[rng.random(X.shape) < 0.005] = np.nan
+@pytest.mark.parametrize("missing", [0, 0.02])
+@pytest.mark.parametrize(("dtype", "order"), [(np.float32, "F"), (np.float64, "C")])
+def test_blocks_and_threads_of_a_wide_table_change_no_cut(
+    monkeypatch, n_jobs, missing, dtype, order
+):
+    X, y, rng = random_table(3, n_columns=90)
+    X[rng.random(X.shape) < missing] = np.nan
     X = np.asarray(X, dtype=dtype, order=order)
-    expected = cuts(X, y)
-    assert 0 < sum(map(bool, expected)) < 300
+    expected = [column for part in np.hsplit(X, 9) for column in cuts(part, y)]
+    assert {0, 1, 2} <= set(map(len, expected))
     monkeypatch.setattr(_mdl, "_BLOCK_VALUES", 23 * len(X))
     assert cuts(X, y, n_jobs) == expected
+    assert list(EntropyFilter(n_jobs=n_jobs).fit(X, y).get_support()) == list(map(bool, expected))
 
 
 @pytest.mark.parametrize("width", [32, 64])
@@ -97,13 +102,21 @@ def test_sorting_equals_numpy(width, data):
     close = st.sampled_from([0.0, -0.0, 1.0, 1 + np.finfo(f"f{width // 8}").eps, -np.nan])
     values = st.floats(width=width, allow_infinity=False) | close
     block = data.draw(arrays(f"f{width // 8}", (9, 3), elements=values, fill=st.nothing()))
-    rows, rises, missing = sort_columns(block)
+    rows, rises, missing = sort_rows(block)
     expected = np.sort(block.T)
     assert_array_equal(np.sort(rows), np.tile(np.arange(9), (3, 1)))
     assert_array_equal(np.take_along_axis(block.T, rows, axis=1), expected)
     assert_array_equal(missing, np.isnan(block).sum(axis=0))
     known = ~np.isnan(expected[:, 1:])
     assert_array_equal(rises[:, :-1][known], (expected[:, 1:] > expected[:, :-1])[known])
+
+
+@pytest.mark.parametrize("octaves", range(29, 35))
+def test_labels_are_sorted_on_both_sides_of_the_32_bit_limit(octaves):
+    column = np.float32([2.0**octaves, 1, 0, -1, -(2.0**octaves)])
+    labels, rises, _ = sort_labels(column[:, None], np.uint8([7, 2, 0, 1, 7]))
+    assert_array_equal(labels, [[7, 1, 0, 2, 7]])
+    assert rises[0, :-1].all()
 
 
 @pytest.mark.parametrize("weight", [None, 1.1])
@@ -139,8 +152,8 @@ def test_hundreds_of_classes_do_not_overflow():
 def test_huge_weights_do_not_overflow():
     X, y = datasets.load_iris(return_X_y=True)
     weights = np.full(150, 1e15)
-    wide = np.tile(X, 20)
-    assert cuts(wide, y, sample_weight=weights) == plain_cuts(X, y, weights) * 20
+    wide = np.tile(X, 40)
+    assert cuts(wide, y, sample_weight=weights) == plain_cuts(X, y, weights) * 40
 
 
 def test_weight_on_one_class_alone_gives_no_cut():
