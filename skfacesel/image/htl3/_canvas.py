@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from skfacesel.image.htl3._arrays import Array
+from skfacesel.image.htl3._plan import Array
 
 
 def margins(shape: tuple[int, int], margin: float) -> tuple[int, int]:

@@ -1,46 +1,53 @@
-"""Correlation with a bank of filters, delivered in strips of rows that stay in the cache."""
+"""Correlation with a bank of filters, delivered in strips of rows that stay in the cache.
 
+A strip has the axes (phase, row, tile, filter), and holds column ``tile * n_phases + phase`` at
+``[phase, :, tile]``. In that order every matrix product is wide and every sum is contiguous.
+"""
+
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from skfacesel.image.htl3._arrays import Array, scratch, windows
+from skfacesel.image.htl3._plan import Array, Plan, windows
 
-# Winograd's evaluation points, besides infinity. More than these lose too much in float32.
-_POINTS = (0, 1, -1, 2, -2, 1 / 2, -1 / 2, 4 / 3, -3 / 4)
+# Winograd's evaluation points, besides infinity, placed to minimise the variance of the rounding
+# error. With any more points, that error passes 1e-4 of the largest feature.
+_POINTS = (0, 0.44, -0.44, 1.2, -1.2, 2.25, -2.25, 0.83, -0.83)
 _MAX_TILE = 6
 # BLAS repacks the weights for every product, which takes about this many tiles to pay off.
 _TILES_PER_PRODUCT = 100
+_TILES_PER_BAND = 200
+_DIRECT_ROWS = 4
+_ROWS = 8
 
 
 class DirectFilters:
     """Multiplies patches by the filters, which is fastest on few channels."""
 
-    tile = (6, 1)
-
-    def __init__(self, bank: Array) -> None:
+    def __init__(self, bank: Array, n_phases: int) -> None:
         self.size = bank.shape[1]
-        self.weights = np.ascontiguousarray(bank.transpose(3, 1, 2, 0), np.float32)
+        self.tile = (_DIRECT_ROWS, n_phases)
+        self.weights = bank.transpose(3, 1, 2, 0).reshape(-1, len(bank)).astype(np.float32, "C")
 
     def group_size(self, n_tiles: int) -> int:
         """Return how many images to filter at once."""
         return 1
 
-    def fill(self, strip: Array, x: Array) -> Iterator[tuple[int, int]]:
-        """Write each strip of the responses to x in turn, and yield its image and top row."""
-        height, width, n_filters = strip.shape
-        weights = self.weights.reshape(-1, n_filters)
-        shifted = sliding_window_view(x, (self.size, width), axis=(1, 2))
-        shifted = shifted.transpose(0, 1, 3, 4, 2, 5)  # image, row, channel, down, right, column
-        patches = scratch("tiles", height, *shifted.shape[2:])
-        patch_rows = patches.reshape(height, -1, width).mT
-        for image, rows in enumerate(shifted):
-            for top in range(0, len(rows), height):
-                patches[...] = rows[top : top + height]
-                np.matmul(patch_rows, weights, strip)
-                yield image, top
+    def fill(self, plan: Plan, x: Array, strip: Array) -> Iterator[tuple[int, ...]]:
+        """Plan each strip of the responses to x in turn, and yield its image and number."""
+        n_phases, height, n_tiles, n_filters = strip.shape
+        views = sliding_window_view(x, (self.size, self.size), axis=(1, 2))
+        views = views.reshape(len(x), -1, height, n_tiles, n_phases, *views.shape[3:])
+        views = views.transpose(0, 1, 5, 6, 7, 4, 2, 3)  # image, strip, a patch's axes, a strip's
+        patches = plan.scratch("tiles", *views.shape[2:])
+        patch_rows = patches.reshape(len(self.weights), -1).T
+        for index in np.ndindex(views.shape[:2]):
+            plan.add(np.copyto, patches, views[index])
+            plan.add(np.matmul, patch_rows, self.weights, strip.reshape(-1, n_filters))
+            yield index
 
 
 class WinogradFilters:
@@ -49,15 +56,14 @@ class WinogradFilters:
     With 5 x 5 filters, a tile of 6 x 6 responses takes 100 products instead of 900.
     """
 
-    def __init__(self, bank: Array) -> None:
+    def __init__(self, bank: Array, side: int) -> None:
         n_filters, size, _, n_channels = bank.shape
-        side = min(_MAX_TILE, len(_POINTS) + 2 - size)
         n_points = side + size - 1
         self.tile = (side, side)
-        self.forward = np.linalg.inv(_powers(n_points, n_points)).T.astype(np.float32, order="C")
-        self.backward = _powers(n_points, side).T.astype(np.float32, order="C")
+        self.forward = np.linalg.inv(_powers(n_points, n_points)).T.astype(np.float32, "C")
+        self.backward = _powers(n_points, side).T.astype(np.float32, "C")
         at_points = _powers(n_points, size)
-        taps = bank.transpose(1, 2, 3, 0).reshape(size, size, -1)
+        taps = bank.transpose(2, 1, 3, 0).reshape(size, size, -1)
         self.weights = np.empty((n_points, n_points, n_channels, n_filters), np.float32)
         for weights, powers in zip(self.weights, at_points, strict=True):
             weights[...] = (at_points @ np.tensordot(powers, taps, 1)).reshape(weights.shape)
@@ -66,45 +72,59 @@ class WinogradFilters:
         """Return how many images to filter at once."""
         return max(1, _TILES_PER_PRODUCT // n_tiles)
 
-    def fill(self, strip: Array, x: Array) -> Iterator[tuple[int, int]]:
-        """Write each strip of the responses to x in turn, and yield its image and top row."""
+    def fill(self, plan: Plan, x: Array, strip: Array) -> Iterator[tuple[int, ...]]:
+        """Plan each strip of the responses to x in turn, and yield its image and number."""
         side, n_points = self.backward.shape
-        tile_rows = windows(x.reshape(*x.shape[:2], -1), n_points, side)
-        n_rows, n_columns = tile_rows.shape[1], strip.shape[1] // side
-        n_bands = max(1, round(n_rows * n_columns / _TILES_PER_PRODUCT))
-        band_height = -(-n_rows // n_bands)
-        flat_strip = strip.reshape(side, -1)
-        for first in range(0, n_rows, band_height):
-            band = self._multiply(tile_rows[:, first : first + band_height], n_columns)
-            for image, rows in enumerate(band):
-                for row, values in enumerate(rows, first):
-                    np.matmul(self.backward, values, flat_strip)
-                    yield image, row * side
+        columns = windows(x, n_points, side).swapaxes(2, 3)  # image, row, phase, tile, channel
+        n_strips = (x.shape[1] - n_points) // side + 1
+        n_bands = math.ceil(n_strips * strip.shape[2] / _TILES_PER_BAND)
+        per_band = math.ceil(n_strips / n_bands)
+        for first in range(0, n_strips, per_band):
+            band = columns[:, first * side : (first + per_band - 1) * side + n_points]
+            values = self._multiply(plan, band)
+            for image, number in np.ndindex(values.shape[1:3]):
+                plan.add(
+                    np.matmul, self.backward, values[:, image, number], strip.reshape(side, -1)
+                )
+                yield image, first + number
 
-    def _multiply(self, tile_rows: Array, n_columns: int) -> Array:
-        """Return the responses to rows of tiles, lacking only the vertical transform back."""
+    def _multiply(self, plan: Plan, band: Array) -> Array:
+        """Plan the responses at each horizontal point: (point, image, strip, the strip's rest)."""
         side, n_points = self.backward.shape
-        n_channels, n_filters = self.weights.shape[2:]
-        grid = (*tile_rows.shape[:2], n_columns)
-        n_in, n_out = tile_rows.shape[-1], n_columns * side * n_filters
+        n_images, n_rows, _, n_tiles, n_channels = band.shape
+        n_strips, n_filters = (n_rows - n_points) // side + 1, self.weights.shape[-1]
+        n_in = n_images * n_rows * n_tiles * n_channels
+        n_out = n_images * n_strips * side * n_tiles * n_filters
 
-        # Each vertical point's result replaces its input, while that is still in the cache.
-        slots = scratch("slots", n_points, *grid[:2], max(n_in, n_out))
-        np.matmul(self.forward, tile_rows, slots[..., :n_in].transpose(1, 2, 0, 3))
-        inputs = windows(
-            slots[..., :n_in].reshape(*slots.shape[:3], -1, n_channels), n_points, side
+        # The result for each point replaces its input, which is then still in the cache.
+        slots = plan.scratch("slots", n_points, max(n_in, n_out))
+        inputs = slots[:, :n_in].reshape(n_points, n_images, n_rows, -1)
+        outputs = slots[:, :n_out].reshape(n_points, n_images, n_strips, side, -1)
+        self._transform_across(plan, band, np.moveaxis(inputs, 0, 2))
+
+        tiles = plan.scratch("tiles", n_points, n_images * n_strips * n_tiles, n_channels)
+        products = plan.scratch("products", *tiles.shape[:2], n_filters)
+        tiles_by_strip, products_by_strip = (
+            np.moveaxis(array.reshape(n_points, n_images, n_strips, -1), 0, 2)
+            for array in (tiles, products)
         )
-        outputs = slots[..., :n_out].reshape(n_points, *grid, side, n_filters)
+        for point, rows in enumerate(windows(inputs, n_points, side)):
+            plan.add(np.matmul, self.forward, rows, tiles_by_strip)
+            plan.add(np.matmul, tiles, self.weights[point], products)
+            plan.add(np.matmul, self.backward, products_by_strip, outputs[point])
+        return outputs.reshape(n_points, n_images, n_strips, -1)
 
-        tiles = scratch("tiles", n_points, np.prod(grid), n_channels)
-        products = scratch("products", n_points, np.prod(grid), n_filters)
-        by_tile = tiles.swapaxes(0, 1).reshape(*grid, n_points, n_channels)
-        products_by_tile = products.swapaxes(0, 1).reshape(*grid, n_points, n_filters)
-        for weights, source, target in zip(self.weights, inputs, outputs, strict=True):
-            np.matmul(self.forward, source, by_tile)
-            np.matmul(tiles, weights, products)
-            np.matmul(self.backward, products_by_tile, target)
-        return slots[..., :n_out].transpose(1, 2, 0, 3)
+    def _transform_across(self, plan: Plan, band: Array, out: Array) -> None:
+        for top in range(0, band.shape[1], _ROWS):
+            rows = band[:, top : top + _ROWS]
+            copy = plan.scratch("tiles", *rows.shape)
+            plan.add(np.copyto, copy, rows)
+            plan.add(
+                np.matmul,
+                self.forward,
+                copy.reshape(*rows.shape[:3], -1),
+                out[:, top : top + _ROWS],
+            )
 
 
 Filters = DirectFilters | WinogradFilters
@@ -125,7 +145,10 @@ def random_bank(n_filters: int, size: int, n_channels: int, seed: int) -> Array:
 
 
 @lru_cache(maxsize=6)
-def random_filters(n_filters: int, size: int, n_channels: int, seed: int) -> Filters:
+def random_filters(n_filters: int, size: int, n_channels: int, stride: int, seed: int) -> Filters:
     """Return `random_bank`, prepared for the faster way to apply it."""
     bank = random_bank(n_filters, size, n_channels, seed)
-    return WinogradFilters(bank) if n_channels >= 8 and size <= 9 else DirectFilters(bank)
+    side = min(_MAX_TILE, len(_POINTS) + 2 - size) // stride * stride
+    if side > 1 and n_channels >= 8:
+        return WinogradFilters(bank, side)
+    return DirectFilters(bank, stride)

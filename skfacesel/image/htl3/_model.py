@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 from skfacesel._validation import ParameterError, check_flag, check_number
 
@@ -135,7 +135,7 @@ def as_model(model: Any) -> Model:
         and isinstance(steps[0], Normalization)
         and all(isinstance(step, Layer) for step in steps[1:])
     ):
-        return tuple(steps)
+        return cast(Model, tuple(steps))
     raise ParameterError(
         f"model must be {', '.join(map(repr, PRESETS))} or a sequence of one Normalization and "
         f"then at least one Layer; got {model!r}."

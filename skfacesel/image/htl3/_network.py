@@ -1,54 +1,66 @@
-"""A model's layers, chained as generators so that each takes as many images as suits it."""
+"""Run a model on images of any size, from any number of threads, in bounded memory."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
-from skfacesel.image.htl3._arrays import Array, scratch
-from skfacesel.image.htl3._filtering import random_filters
-from skfacesel.image.htl3._model import Model, Normalization
-from skfacesel.image.htl3._operations import filter_and_pool, normalize
+from skfacesel.image.htl3._model import Model, field_and_step
+from skfacesel.image.htl3._plan import Array
+from skfacesel.image.htl3._stages import Grid, LayerStage
+
+# An image is cut into pieces until no layer has more responses. Each costs about 5 bytes.
+_MAX_RESPONSES = 27_000_000
 
 
-def run_model(images: Iterator[Array], model: Model, seed: int, out: Array) -> None:
-    """Write the features of float64 images to ``out``: (image, row, column, channel).
-
-    The last layer draws its input from the model without that layer, a group of images at a
-    time, and asks only for the rows and columns that it will use.
-    """
-    if len(model) == 1:
-        for target in out:
-            _normalize_image(next(images), model[0], target)
-        return
-
-    layer = model[1:][-1]
-    n_channels = model[1:][-2].n_filters if len(model) > 2 else 1
-    filters = random_filters(layer.n_filters, layer.filter_size, n_channels, seed)
-    grid, overlap = out.shape[1:3], layer.filter_size - 1
-    height, width = used = [layer.input_side(side) for side in grid]
-    n_tiles = [
-        math.ceil((side - overlap) / tile) for side, tile in zip(used, filters.tile, strict=True)
-    ]
-    padded = [count * tile + overlap for count, tile in zip(n_tiles, filters.tile, strict=True)]
-    pooled_grid = [side + layer.normalization.size - 1 for side in grid]
-
-    group_size = filters.group_size(math.prod(n_tiles))
-    for start in range(0, len(out), group_size):
-        targets = out[start : start + group_size]
-        x = scratch(f"input {len(model)}", len(targets), *padded, n_channels)
-        x[:, height:] = x[:, :, width:] = 0
-        run_model(images, model[:-1], seed, x[:, :height, :width])
-        pooled = scratch("slots", len(targets), *pooled_grid, layer.n_filters)
-        for source, target in zip(filter_and_pool(x, filters, layer, pooled), targets, strict=True):
-            normalize(source, layer.normalization, target)
+def extract(images: Iterable[Array], model: Model, seed: int, out: Array) -> None:
+    """Write the features of 2-D images to ``out``, with the axes (image, row, column, channel)."""
+    _, step = field_and_step(model)
+    n_rows, n_columns = grid = _piece_grid(model, *out.shape[1:3])
+    corners = list(product(_starts(out.shape[1], n_rows), _starts(out.shape[2], n_columns)))
+    pieces = (image[top * step :, left * step :] for image in images for top, left in corners)
+    features = np.empty((len(out) * len(corners), *grid, out.shape[3]), np.float32)
+    with _borrow_network(model, seed, grid) as network:
+        network.run(pieces, features)
+    for index, (top, left) in enumerate(corners):
+        out[:, top : top + n_rows, left : left + n_columns] = features[index :: len(corners)]
 
 
-def _normalize_image(image: Array, spec: Normalization, out: Array) -> None:
-    height, width, _ = out.shape
-    pixels = image[: height + spec.size - 1, : width + spec.size - 1, None]
-    values = normalize(pixels, spec, scratch("tiles", *out.shape, dtype=np.float64))
-    # Filters of zero mean ignore an offset. Without it, faint contrast survives in float32, and
-    # the detour through 16 rounds away values so small that their squares would be denormal.
-    values += 16
-    np.subtract(values, values[0, 0, 0], out=out)
+def _starts(total: int, size: int) -> list[int]:
+    return [*range(0, total - size, size), total - size]
+
+
+def _piece_grid(model: Model, n_rows: int, n_columns: int) -> Grid:
+    """Halve a grid of output cells until the piece of image that it sees is small enough."""
+    height, width = n_rows, n_columns
+    for layer in reversed(model[1:]):
+        height, width = layer.input_side(height), layer.input_side(width)
+        if height * width * layer.n_filters > _MAX_RESPONSES and n_rows * n_columns > 1:
+            if n_rows > n_columns:
+                return _piece_grid(model, math.ceil(n_rows / 2), n_columns)
+            return _piece_grid(model, n_rows, math.ceil(n_columns / 2))
+    return n_rows, n_columns
+
+
+@lru_cache(maxsize=2)
+def _idle_networks(model: Model, seed: int, grid: Grid) -> deque[LayerStage]:
+    return deque(maxlen=4)
+
+
+@contextmanager
+def _borrow_network(model: Model, seed: int, grid: Grid) -> Iterator[LayerStage]:
+    """Lend a network to one thread. A few are kept, so that later calls start at full speed."""
+    idle = _idle_networks(model, seed, grid)
+    try:
+        network = idle.pop()
+    except IndexError:
+        # The first draft grows the buffers to their full size, so that all stages share them.
+        buffers: dict[str, Array] = {}
+        LayerStage(model, seed, grid, buffers)
+        network = LayerStage(model, seed, grid, buffers)
+    yield network
+    idle.append(network)

@@ -66,8 +66,8 @@ class ModelSampler:
         """
         rng = check_random_state(random_state)
         while True:
-            layers = [_draw_layer(rng, depth) for depth in range(self.n_layers)]
-            model = (_draw_normalization(rng), *layers)
+            layers = tuple(_draw_layer(rng, depth) for depth in range(self.n_layers))
+            model: Model = (_draw_normalization(rng), *layers)
             if field_and_step(model)[0] <= self.max_field:
                 return model
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -19,14 +18,17 @@ from skfacesel.image._input import ImageBatch
 from skfacesel.image.htl3._canvas import draw, margins
 from skfacesel.image.htl3._model import (
     Layer,
+    Model,
     Normalization,
     as_model,
     field_and_step,
     output_shape,
 )
-from skfacesel.image.htl3._network import run_model
+from skfacesel.image.htl3._network import extract
 
-_IMAGES_PER_TASK = 8
+# Enough to fill the layers' groups, and few enough for Ctrl-C and the progress bar.
+_PIXELS_PER_TASK, _MAX_IMAGES_PER_TASK = 16 * 200 * 200, 64
+_MAX_SIDE = 16_384
 
 
 class HTL3Transformer(ImageTransformer):
@@ -122,32 +124,17 @@ class HTL3Transformer(ImageTransformer):
         check_number("margin", self.margin, at_least=0, below=0.5)
         check_flag("mirror", self.mirror)
         check_flag("rescale", self.rescale)
+        check_number("n_jobs", self.n_jobs, integer=True, also=[None])
+        seed, shape = _as_seed(self.random_state), _as_shape(self.image_size)
         images = self._read_images(X, reset=True)
-        self.canvas_shape_ = self._canvas_shape(images, field_and_step(model)[0])
-        self.output_shape_ = output_shape(model, self.canvas_shape_)
-        self.model_ = model
-        drawn = check_random_state(self.random_state).randint(2**31 - 1)
-        self.seed_ = int(self.random_state if isinstance(self.random_state, Integral) else drawn)
-        return self
-
-    def _canvas_shape(self, images: ImageBatch, field: int) -> tuple[int, int]:
-        size = self.image_size
-        if size is None:
-            height, width = images[0].shape
-            subject = images.name(0)
+        if shape is None:
+            shape = images[0].shape
+            _check_size(images.name(0), shape, model)
         else:
-            height, width = (
-                size if isinstance(size, tuple | list) and len(size) == 2 else [size] * 2
-            )
-            for side in (height, width):
-                check_number("image_size", side, integer=True, at_least=1, also=[None])
-            subject = f"image_size={size!r}"
-        if min(height, width) < field:
-            raise ValueError(
-                f"{subject} is too small: the model needs at least {field} x {field} pixels, and "
-                f"gets {height} x {width}. Set image_size to {field} or more."
-            )
-        return int(height), int(width)
+            _check_size(f"image_size={self.image_size!r}", shape, model)
+        self.model_, self.seed_, self.canvas_shape_ = model, seed, shape
+        self.output_shape_ = output_shape(model, shape)
+        return self
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Compute the features.
@@ -163,7 +150,7 @@ class HTL3Transformer(ImageTransformer):
         """
         check_is_fitted(self)
         images = self._read_images(X, reset=False)
-        size = min(_IMAGES_PER_TASK, math.ceil(len(images) / effective_n_jobs(self.n_jobs)))
+        size = self._task_size(len(images))
         features = np.empty((len(images), math.prod(self.output_shape_)), np.float32)
         progress = "HT-L3" if self.verbose else None
         parts = map_tasks(self._extract, images.split(size), n_jobs=self.n_jobs, progress=progress)
@@ -171,11 +158,16 @@ class HTL3Transformer(ImageTransformer):
             features[index * size : (index + 1) * size] = part
         return features
 
+    def _task_size(self, n_images: int) -> int:
+        by_pixels = math.ceil(_PIXELS_PER_TASK / math.prod(self.canvas_shape_))
+        by_workers = math.ceil(n_images / effective_n_jobs(self.n_jobs))
+        return min(by_pixels, by_workers, _MAX_IMAGES_PER_TASK)
+
     def _extract(self, images: ImageBatch) -> NDArray[np.float32]:
         n_views = 2 if self.mirror else 1
         features = np.empty((len(images) * n_views, *self.output_shape_), np.float32)
         with one_blas_thread():
-            run_model(self._canvases(images), self.model_, self.seed_, features)
+            extract(self._canvases(images), self.model_, self.seed_, features)
         if self.mirror:
             features = (features[::2] + features[1::2]) / 2
         return features.reshape(len(images), -1)
@@ -183,6 +175,7 @@ class HTL3Transformer(ImageTransformer):
     def _canvases(self, images: ImageBatch) -> Iterator[NDArray[np.float64]]:
         for index, pixels in enumerate(images):
             if self.image_size is None and pixels.shape != self.canvas_shape_:
+                _check_size(images.name(index), pixels.shape, self.model_)
                 raise ValueError(
                     f"{images.name(index)} has shape {pixels.shape}, but fit saw "
                     f"{self.canvas_shape_}. Set image_size to bring all images to one size."
@@ -204,8 +197,9 @@ class HTL3Transformer(ImageTransformer):
         ndarray of shape (n_features,), of str objects
         """
         check_is_fitted(self)
-        cells = np.ndindex(self.output_shape_)
-        return np.array([f"htl3_r{r}_c{c}_f{f}" for r, c, f in cells], dtype=object)
+        cells = [f"htl3_r{row}_c{column}" for row, column in np.ndindex(self.output_shape_[:2])]
+        filters = [f"_f{index}" for index in range(self.output_shape_[2])]
+        return np.array([cell + suffix for cell in cells for suffix in filters], dtype=object)
 
     def receptive_fields(self, relative_to: Literal["canvas", "image"] = "canvas") -> NDArray[Any]:
         """Return the box that each feature sees; with ``mirror`` it also sees the mirrored box.
@@ -231,3 +225,28 @@ class HTL3Transformer(ImageTransformer):
             return boxes
         origin = np.tile(margins(self.canvas_shape_, self.margin), 2)
         return (boxes - origin) / (np.tile(self.canvas_shape_, 2) - 2 * origin)
+
+
+def _as_seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    check_number("random_state", random_state, integer=True, at_least=0, below=2**32)
+    return int(random_state)
+
+
+def _as_shape(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    height, width = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
+    for side in (height, width):
+        check_number("image_size", side, integer=True, at_least=1, at_most=_MAX_SIDE)
+    return int(height), int(width)
+
+
+def _check_size(subject: str, shape: tuple[int, ...], model: Model) -> None:
+    field, _ = field_and_step(model)
+    if min(shape) < field:
+        raise ValueError(
+            f"{subject} is too small: the model needs at least {field} x {field} pixels and gets "
+            f"{shape[0]} x {shape[1]}. Set image_size to {field} or more."
+        )
