@@ -1,7 +1,7 @@
 """Ridge regression from the rows' Gram matrix, by a few Cholesky factorisations.
 
-One factorisation and its inverse give a penalty's exact leave-one-out error for about a
-fifteenth of the time of an eigendecomposition, and the search seldom needs more than five.
+One factorisation and its inverse give a penalty's exact leave-one-out error for a small part of
+the cost of an eigendecomposition, and the search needs only a few.
 """
 
 import math
@@ -11,27 +11,18 @@ import numpy as np
 from scipy import linalg
 
 from skfacesel._ridge.arrays import Floats
-from skfacesel._ridge.problem import Problem
+from skfacesel._ridge.problem import Problem, Solution
 
 _STEP = 4.0  # between neighbouring penalties; the error is flat near its minimum
 _NEGLIGIBLE = 1e-3  # a relative change in the error
-
-
-class DualFit(NamedTuple):
-    """One coefficient for each prepared row, and whether the Gram matrix had digits enough."""
-
-    coef: Floats
-    alpha: float
-    resolved: bool
 
 
 class Trial(NamedTuple):
     """A penalty's leave-one-out error, and the degrees of freedom it leaves per row."""
 
     loss: float
-    alpha: float
     freedom: float
-    coef: Floats
+    solution: Solution
 
 
 class DualSystem:
@@ -68,49 +59,53 @@ class DualSystem:
         targets = self.problem.targets.astype(factor.dtype)
         return linalg.cho_solve((factor, True), targets, check_finite=False).astype(np.float64)
 
-    def try_penalty(self, alpha: float) -> Trial:
+    def _try_penalty(self, alpha: float) -> Trial:
         """Fit with one penalty; a row's held-out residual is its coefficient over a diagonal."""
         factor = self._factorise(alpha)
         if factor is None:
-            return Trial(math.inf, alpha, 0.0, np.zeros_like(self.problem.targets))
+            return Trial(math.inf, 0.0, self.problem.zero_solution(len(self.gram)))
         coef = self._coefficients(factor)
         invert = linalg.get_lapack_funcs("trtri", (factor,))
         inverse, _ = invert(factor, lower=True, overwrite_c=True)
         relative = alpha / self.unit
         diagonal = np.einsum("ij,ij->j", inverse, inverse) - self.centring / (1 + relative)
         diagonal = np.maximum(diagonal, self.eps / (1 + relative))
-        loss = float(((coef / diagonal[:, None]) ** 2).sum())
-        return Trial(loss, alpha, 1 - relative * float(diagonal.mean()), coef / self.unit)
+        residuals = coef / diagonal[:, None]
+        slack = relative * diagonal  # 1 less the leverage
+        shift = self.problem.intercept_shift(residuals[..., None], slack[:, None], slice(None))
+        solution = Solution(coef / self.unit, shift[:, 0], alpha)
+        return Trial(float((residuals**2).sum()), 1 - float(slack.mean()), solution)
 
-    def search(self) -> DualFit:
+    def _search(self) -> tuple[Solution, bool]:
         """Walk from a moderate penalty to the one of least leave-one-out error."""
         if self.energy <= self.smallest_penalty:  # no row can be told from another
-            return DualFit(np.zeros_like(self.problem.targets), 0.0, resolved=False)
-        highest = max(self.problem.largest_penalty(self.energy), self.smallest_penalty)
-        start = best = trial = self.try_penalty(min(self.unit / _STEP, highest))
-        resolved = False
-        while not resolved and trial.alpha / _STEP >= self.smallest_penalty:
-            trial = self.try_penalty(trial.alpha / _STEP)
-            gain = 1 - trial.loss / best.loss if best.loss else 0.0
-            if gain > 0:
-                best = trial
+            return self.problem.zero_solution(len(self.gram)), False
+        highest = max(self.problem.penalty_ceiling * self.energy, self.smallest_penalty)
+        alpha = start = min(max(self.unit / _STEP, self.smallest_penalty), highest)
+        best, resolved = self._try_penalty(start), False
+        while not resolved and (alpha := alpha / _STEP) >= self.smallest_penalty:
+            trial = self._try_penalty(alpha)
             # While most directions are still shut out, a level stretch may lead to a lower one.
-            resolved = gain < (_NEGLIGIBLE if trial.freedom > 0.25 else -0.1)
-        trial = start
-        while best is trial and trial.alpha * _STEP <= highest * (1 + _NEGLIGIBLE):
-            trial = self.try_penalty(trial.alpha * _STEP)
-            if trial.loss < best.loss:
-                best = trial
-        return DualFit(best.coef, best.alpha, resolved)
+            resolved = trial.loss >= best.loss * (1 - _NEGLIGIBLE if trial.freedom > 0.25 else 1.1)
+            best = min(best, trial, key=lambda each: each.loss)
+        alpha = start
+        while best.solution.alpha == alpha and (alpha := alpha * _STEP) <= highest * 1.001:
+            best = min(best, self._try_penalty(alpha), key=lambda each: each.loss)
+        return best.solution, resolved
 
-    def solve(self, alpha: float | None) -> DualFit:
-        """Fit with the given penalty, or with the best one for None."""
+    def solve(self, alpha: float | None) -> tuple[Solution, bool]:
+        """Fit with the given penalty, or with the best one for None.
+
+        Returns one coefficient for each prepared row, and whether the Gram matrix had digits
+        enough for that penalty, or for the search to end by itself.
+        """
         if alpha is None:
-            return self.search()
+            return self._search()
+        solution = self.problem.zero_solution(len(self.gram))._replace(alpha=alpha)
         factor = self._factorise(alpha)
-        if factor is not None and (alpha >= self.smallest_penalty or self._is_regular(factor)):
-            return DualFit(self._coefficients(factor) / self.unit, alpha, resolved=True)
-        return DualFit(np.empty(0), alpha, resolved=False)
+        if factor is None or (alpha < self.smallest_penalty and not self._is_regular(factor)):
+            return solution, False
+        return solution._replace(coef=self._coefficients(factor) / self.unit), True
 
     def _is_regular(self, factor: Floats) -> bool:
         estimate = linalg.get_lapack_funcs("pocon", (factor,))

@@ -50,12 +50,11 @@ def fit_kernel(
         units = unit_rows(X, dtype)
         kernel, mean = _prepared_kernel(units, gamma, problem)
         system = DualSystem(kernel, problem, cancelled=uncentred_trace)
-        coef, chosen, resolved = system.solve(alpha)
+        solution, resolved = system.solve(alpha)
         if resolved:
             break
-    if not resolved and alpha is not None:
-        coef = system.solve_singular(alpha)
+    coef = solution.coef if resolved or alpha is None else system.solve_singular(alpha)
     coef = coef * problem.roots[:, None]
     if problem.fit_intercept:  # the coefficients sum to zero, but for rounding
         coef -= problem.shares[:, None] * coef.sum(axis=0)
-    return Solution(coef, problem.target_mean - mean @ coef, chosen), units
+    return problem.restore(solution._replace(coef=coef), mean), units

@@ -8,6 +8,7 @@ from skfacesel._ridge.arrays import Floats, add_row_products, column_norms, prec
 from skfacesel._ridge.dual import DualSystem
 from skfacesel._ridge.problem import Problem, Solution
 from skfacesel._ridge.spectral import solve_spectral
+from skfacesel._ridge.svd import decompose
 
 
 def fit_linear(X: Floats, problem: Problem, alpha: float | None) -> tuple[Solution, Floats]:
@@ -36,10 +37,10 @@ def _fit_by_rows(
     gram = np.zeros((len(X), len(X)), dtype, order="F")
     for block, _ in problem.prepare_blocks(X, dtype):
         gram = add_row_products(gram, block)
-    fit = DualSystem(gram, problem).solve(alpha)
-    if not fit.resolved:
+    solution, resolved = DualSystem(gram, problem).solve(alpha)
+    if not resolved:
         return None
-    dual = fit.coef.astype(dtype)
+    dual = solution.coef.astype(dtype)
     parts = [
         (block.T @ dual, mean, column_norms(block))
         for block, mean in problem.prepare_blocks(X, dtype)
@@ -47,7 +48,7 @@ def _fit_by_rows(
     coef, mean, norms = (
         np.concatenate(part, dtype=np.float64) for part in zip(*parts, strict=True)
     )
-    return Solution(coef, problem.target_mean - mean @ coef, fit.alpha), coef * norms[:, None]
+    return problem.restore(solution._replace(coef=coef), mean), coef * norms[:, None]
 
 
 def _fit_by_columns(X: Floats, problem: Problem, alpha: float | None) -> tuple[Solution, Floats]:
@@ -56,7 +57,8 @@ def _fit_by_columns(X: Floats, problem: Problem, alpha: float | None) -> tuple[S
     varies = norms > 0
     if not varies.all():
         prepared = prepared[:, varies]
-    rounding = problem.rounding(norms, mean, X.dtype)[varies]
+    rounding = problem.rounding(norms, mean, X.dtype)
+    solution = solve_spectral(decompose(prepared, norms[varies], rounding[varies]), problem, alpha)
     coef = np.zeros((X.shape[1], problem.targets.shape[1]))
-    coef[varies], alpha = solve_spectral(prepared, rounding, problem, alpha)
-    return Solution(coef, problem.target_mean - mean @ coef, alpha), coef * norms[:, None]
+    coef[varies] = solution.coef
+    return problem.restore(solution._replace(coef=coef), mean), coef * norms[:, None]

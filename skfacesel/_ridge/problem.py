@@ -20,6 +20,28 @@ class Solution(NamedTuple):
     alpha: float
 
 
+def _recentring_strength(labels: NDArray[np.intp], shares: Floats) -> float:
+    if np.ptp(shares) <= 1e-9 * shares.max():
+        return 0.0
+    # A lone row against one other class is missed outright when held out, so the true bias may be
+    # anything from none to all that it shows.
+    _, counts = np.unique(labels, return_counts=True)
+    return 0.5 if len(counts) == 2 and counts.min() == 1 else 1.0
+
+
+def _penalty_ceiling(labels: NDArray[np.intp], shares: Floats) -> float:
+    """Bound the search for a penalty, as a share of the prepared rows' sum of squares.
+
+    A class of one row is never recognised without that row, so leave-one-out asks for an infinite
+    penalty, under which the largest class takes every prediction. The lightest class's share is
+    about the most that its own direction can hold, so a penalty up to it leaves that direction
+    standing. Where most classes are lone rows, the bound is what gets chosen, and is set lower.
+    """
+    counts = np.bincount(labels)
+    lightest = float(np.bincount(labels, shares)[counts > 0].min())
+    return lightest / 16 if np.median(counts[counts > 0]) == 1 else lightest
+
+
 @dataclass(frozen=True)
 class Problem:
     """Targets of -1 and +1 with row weights, recast as a plain regression through the origin.
@@ -33,7 +55,8 @@ class Problem:
     shares: Floats  # the weights over their sum
     roots: Floats  # the roots of the weights
     fit_intercept: bool
-    lightest_class: float  # its share of the weight
+    penalty_ceiling: float
+    recentring: float  # how much of `intercept_shift` to apply
 
     @classmethod
     def from_labels(
@@ -44,9 +67,10 @@ class Problem:
         signs = np.where(labels[:, None] == coded, 1.0, -1.0)
         shares, roots = weights / weights.sum(), np.sqrt(weights)
         mean = shares @ signs if fit_intercept else np.zeros(len(coded))
-        class_shares = np.bincount(labels, shares)
-        lightest = float(class_shares[class_shares > 0].min())
-        return cls((signs - mean) * roots[:, None], mean, shares, roots, fit_intercept, lightest)
+        ceiling = _penalty_ceiling(labels, shares)
+        recentring = fit_intercept * _recentring_strength(labels, shares)
+        targets = (signs - mean) * roots[:, None]
+        return cls(targets, mean, shares, roots, fit_intercept, ceiling, recentring)
 
     def prepare(self, X: Floats, dtype: Any = np.float64) -> tuple[Floats, Floats]:
         """Return a centred, weighted copy of the columns, and the means taken from them."""
@@ -67,17 +91,31 @@ class Problem:
         for start in range(0, X.shape[1], _BLOCK_COLUMNS):
             yield self.prepare(X[:, start : start + _BLOCK_COLUMNS], dtype)
 
+    def intercept_shift(self, residuals: Floats, slack: Floats, rows: slice) -> Floats:
+        """Return these rows' part of the weighted mean held-out residual, for each output.
+
+        On a wide table the fit passes through every row whatever its weight, so weights alone do
+        little for a rare class. Held-out rows still show the bias, and the intercept can undo it.
+
+        ``residuals`` are prepared and held out, of shape (rows, outputs, penalties); ``slack`` is
+        1 less the leverage, of shape (rows, penalties). Holding out a heavy row also tips the
+        balance of the classes, which is no bias of the full fit, so that part is taken off.
+        """
+        shares = self.shares[rows, None]
+        tipping = slack * shares / np.maximum(1 - shares, 1e-12)
+        factors = self.recentring * shares / self.roots[rows, None] * (1 - tipping)
+        return np.einsum("ia,ioa->oa", factors, residuals)
+
+    def restore(self, solution: Solution, mean: Floats) -> Solution:
+        """Turn a solution for prepared columns into one for columns with the given means."""
+        intercept = solution.intercept + self.target_mean - mean @ solution.coef
+        return solution._replace(intercept=intercept)
+
+    def zero_solution(self, n_inputs: int) -> Solution:
+        """Return the answer for prepared inputs that are all zero."""
+        return Solution(np.zeros((n_inputs, len(self.target_mean))), 0 * self.target_mean, 0.0)
+
     def rounding(self, norms: Floats, mean: Floats, dtype: Any) -> Floats:
         """Bound the norm of the rounding error in prepared columns once stored as ``dtype``."""
         uncentred = np.hypot(norms, mean * np.linalg.norm(self.roots))
         return 2 * float(np.finfo(dtype).eps) * uncentred
-
-    def largest_penalty(self, energy: float) -> float:
-        """Bound the search for a penalty, given the sum of squares of the prepared rows.
-
-        A class of one row is never recognised without that row, so leave-one-out asks for an
-        infinite penalty, under which the largest class takes every prediction. The bound is the
-        lightest class's share of the energy: the most that its own direction can be expected
-        to hold, and so the largest penalty that leaves that direction standing.
-        """
-        return self.lightest_class * energy

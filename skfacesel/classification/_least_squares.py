@@ -42,7 +42,9 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         Whether to fit an intercept. It is not penalised.
     class_weight : dict, "balanced" or None, default=None
         A factor on the weights of each class's rows, 1 where none is given. ``"balanced"`` gives
-        every class the same total weight.
+        every class the same total weight. When weights differ and ``alpha="auto"``, the
+        intercepts are also moved by the weighted mean leave-one-out residual, without which
+        weights do little on a wide table.
     kernel : {"linear", "exponential"}, default="linear"
         ``"exponential"`` is ``exp(gamma * cosine similarity)`` of two rows. It keeps the
         training rows, and takes at most 30,000.

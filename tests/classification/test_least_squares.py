@@ -24,6 +24,10 @@ def blobs(n_rows, n_features, n_classes=3, seed=0, spread=1.0):
     return centres[y] + spread * rng.normal(size=(n_rows, n_features)), y
 
 
+def first_rows(y, counts):
+    return np.concatenate([np.flatnonzero(y == c)[:count] for c, count in enumerate(counts)])
+
+
 def kernel_matrix(model, A, B):
     return A @ B.T if model.kernel == "linear" else np.exp(model.gamma * cosine_similarity(A, B))
 
@@ -41,13 +45,14 @@ def plain_scores(model, alpha, X, targets, weights, new):
     return kernel_matrix(model, new, X) @ solution[:n] + solution[n]
 
 
-def refitted_loss(model, alpha, X, targets, weights):
-    loss = 0
-    for row in range(len(X)):
-        rest = np.arange(len(X)) != row
-        scores = plain_scores(model, alpha, X[rest], targets[rest], weights[rest], X[[row]])
-        loss += weights[row] * ((scores - targets[row]) ** 2).sum()
-    return loss
+def refitted_residuals(model, alpha, X, targets, weights):
+    rests = ~np.eye(len(X), dtype=bool)
+    return targets - np.vstack(
+        [
+            plain_scores(model, alpha, X[rest], targets[rest], weights[rest], X[~rest])
+            for rest in rests
+        ]
+    )
 
 
 def expected_failures(model):
@@ -92,20 +97,53 @@ def test_auto_minimises_the_error_of_real_refits(shape, kernel, fit_intercept):
     targets = 2 * np.eye(3)[y] - 1
     model = LeastSquaresClassifier(kernel=kernel, gamma=2, fit_intercept=fit_intercept)
     model.fit(X, y, weights)
-    expected = plain_scores(model, model.alpha_, X, targets, weights, X + 1)
-    assert_allclose(model.decision_function(X + 1), expected, atol=1e-8)
     chosen, *others = (
-        refitted_loss(model, model.alpha_ * factor, X, targets, weights)
+        refitted_residuals(model, model.alpha_ * factor, X, targets, weights)
         for factor in (1, 1 / 100, 1 / 4, 4, 100)
     )
-    assert chosen <= min(others) * 1.001
+    assert (weights @ chosen**2).sum() <= 1.002 * min((weights @ each**2).sum() for each in others)
+    expected = plain_scores(model, model.alpha_, X, targets, weights, X + 1)
+    in_sample = targets - plain_scores(model, model.alpha_, X, targets, weights, X)
+    tipping = in_sample * (weights / (weights.sum() - weights))[:, None]
+    expected += fit_intercept * np.average(chosen - tipping, axis=0, weights=weights)
+    assert_allclose(model.decision_function(X + 1), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_unweighted_auto_is_plain_ridge_at_its_penalty(shape):
+    X, y = blobs(*shape, spread=2)
+    model = LeastSquaresClassifier().fit(X, y)
+    expected = RidgeClassifier(model.alpha_).fit(X, y).decision_function(X)
+    assert_allclose(model.decision_function(X), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("counts", [[40, 3], [40, 40, 3, 3, 2, 2]])
+def test_balanced_weights_rescue_rare_classes_in_a_wide_table(kernel, counts):
+    X, y = blobs(80 * len(counts), 1000, len(counts), spread=3.5)
+    train, test = first_rows(y, counts), slice(len(y) // 2, None)
+    plain, balanced = (
+        LeastSquaresClassifier(kernel=kernel, class_weight=weight).fit(X[train], y[train])
+        for weight in (None, "balanced")
+    )
+    assert balanced.score(X[test], y[test]) > 0.9 > 0.7 > plain.score(X[test], y[test])
+
+
+@pytest.mark.parametrize("gap", [1e-3, 1e-6, 1e-9])
+def test_nearly_collinear_columns_keep_their_difference(gap):
+    X, y = blobs(60, 5)
+    close = np.c_[X[:, :4], X[:, 3] + gap * X[:, 4]]
+    expected = LeastSquaresClassifier(0).fit(X, y).decision_function(X)
+    scores = LeastSquaresClassifier(0).fit(close, y).decision_function(close)
+    assert_allclose(scores, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_no_penalty_gives_least_norm(shape, dtype):
+@pytest.mark.parametrize("factor", [1, 100])
+def test_no_penalty_gives_least_norm(shape, dtype, factor):
     X, y = blobs(*shape, n_classes=2)
-    X[:, 1], X[:, 2], X[:, 3] = 0.3 * X[:, 0] - 1.7 * X[:, 4], X[:, 0], 0
+    X[:, 1], X[:, 2], X[:, 3] = 0.3 * X[:, 0] - 1.7 * X[:, 4], factor * X[:, 0], 0
     X[1] = X[0]  # with the other label
     model = LeastSquaresClassifier(0, fit_intercept=False).fit(X.astype(dtype), y)
     expected = np.linalg.pinv(X, rcond=1e-10) @ (2 * y - 1)
@@ -179,11 +217,13 @@ def test_auto_does_not_collapse_with_as_many_features_as_rows():
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-@pytest.mark.parametrize("counts", [[1, 1], [1] * 20, [2] + [1] * 19, [30] + [1] * 19])
+@pytest.mark.parametrize(
+    "counts", [[1, 1], [30, 1], [30, 30, 1], [1] * 20, [2] + [1] * 19, [30] + [1] * 19]
+)
 def test_one_row_a_class_is_recognised(kernel, class_weight, counts):
     n_classes = len(counts)
     X, y = blobs(40 * n_classes, 300, n_classes, spread=0.5)
-    train = np.concatenate([np.flatnonzero(y == c)[:count] for c, count in enumerate(counts)])
+    train = first_rows(y, counts)
     model = LeastSquaresClassifier(kernel=kernel, class_weight=class_weight).fit(X[train], y[train])
     assert model.score(X[-10 * n_classes :], y[-10 * n_classes :]) > 0.95
 
