@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from skfacesel.selection.cover._problem import Problem, tightest
 from skfacesel.selection.cover._target import Budget, Indices, Mask, Target
@@ -61,8 +61,7 @@ class Relaxation:
     def bound(self, target: Target) -> int:
         """Return a number that the first limit's cost (or else the size) cannot fall below."""
         cost, size, _ = _objective(target, self.problem.n_columns)
-        levels = zip((target.alpha, target.beta), self.problem.capacities, strict=True)
-        demand = max(min(level, int(capacity.max(initial=0))) for level, capacity in levels if True)
+        demand = np.minimum((target.alpha, target.beta), self.problem.top_capacity).max()
         counted = np.sort(cost)[: max(demand, size or 0)].sum()
         return max(int(counted), math.ceil(self._value(target)[0]))
 
@@ -93,6 +92,8 @@ def relax(problem: Problem, target: Target, guide: Mask, budget: Budget) -> Rela
     Each round maximises the dual of a proximal step, which is smooth, and then trades the idle
     pairs for those that the fractional set leaves short. With no budget the multipliers are equal.
     """
+    if not target.limits:  # aim at the next alpha; the multipliers are valid for any demands
+        target = Target(*target.levels, target.size)
     levels = target.alpha, target.beta
     cost, size, _ = _objective(target, problem.n_columns)
     unit = max(1.0, float(cost[guide].sum() / max(1, guide.sum())))
@@ -110,7 +111,7 @@ def relax(problem: Problem, target: Target, guide: Mask, budget: Budget) -> Rela
 
     best = latest = certify()
     for round_ in range(_ROUNDS if len(pairs) else 0):
-        if not budget or (target.limits and best.refutes(target)):
+        if not budget or best.refutes(target):
             break
         if round_:
             fresh = np.setdiff1d(_short_pairs(problem, fraction, levels), latest.pairs)
@@ -144,17 +145,19 @@ def _equal_multipliers(block: Mask, demand: NDArray, price: Floats) -> Floats:
 def _short_pairs(problem: Problem, fraction: Floats, levels: tuple[int, int]) -> Indices:
     """Find the pairs least covered by a fractional set, by counting columns in proportion."""
     whole = fraction > 0.99
-    part = np.where(whole, 0, fraction)
-    scale = int(np.clip(min(1024, 2e10 / problem.pairs.n_pairs) / max(1, part.sum()), 1, 64))
-    copies = np.diff(np.rint(np.cumsum(np.r_[0, part * scale]))).astype(np.intp)
-    columns = np.repeat(np.arange(len(part)), copies)
+    rest = np.where(whole, 0, fraction)
+    scale = int(np.clip(min(1024, 2e10 / problem.pairs.n_pairs) / max(1, rest.sum()), 1, 64))
+    copies = np.diff(np.rint(np.cumsum(np.r_[0, rest * scale]))).astype(np.intp)
+    columns = np.repeat(np.arange(len(rest)), copies)
     slack = problem.slack(whole, levels)
-    for same_class, lack in zip((False, True), np.split(slack, [problem.pairs.n_between])):
+    slack = slack.astype(np.int16 if problem.n_columns < 1 << 15 else np.int32, copy=False)
+    np.clip(slack, np.iinfo(slack.dtype).min // scale, 0, out=slack)
+    slack *= scale
+    for same_class, part in zip(
+        (False, True), np.split(slack, [problem.pairs.n_between]), strict=True
+    ):
         if levels[same_class]:
-            capacity = problem.capacities[same_class]
-            demand = np.minimum(capacity, levels[same_class]) - problem.counts(whole, same_class)
-            value = problem.pairs.count(columns, same_class) - np.int32(scale) * demand
-            lack[:] = np.clip(value, np.iinfo(lack.dtype).min, 0)
+            part += problem.pairs.count(columns, same_class)
     return tightest(slack, 192, below=0)
 
 
@@ -194,7 +197,7 @@ def _proximal_step(
         multipliers / scale,
         jac=True,
         method="L-BFGS-B",
-        bounds=[(0, None)] * len(block),
+        bounds=Bounds(0, np.inf),
         callback=stop_in_time,
         options={"maxiter": _ITERATIONS, "maxfun": 2 * _ITERATIONS},
     )

@@ -8,32 +8,26 @@ from skfacesel.selection.cover import _exact
 from skfacesel.selection.cover._bounds import Relaxation, relax
 from skfacesel.selection.cover._core import Core
 from skfacesel.selection.cover._problem import Problem, tightest
-from skfacesel.selection.cover._search import P, Search
+from skfacesel.selection.cover._search import Search
 from skfacesel.selection.cover._target import Budget, Indices, Mask, Target
 
+Aim = Callable[[Mask], Target | None]
+
 _SEARCH_PAIRS = 8192
+_SEARCH_WIDTHS = (256, 384, 512, 768, 1024)
+_WALK_WORK_PER_COLUMN = 2500
 _EXACT_PAIRS = 128
-_EPISODE_WORK = 1e6
+_CP_SAT_WORK_PER_CELL = 15
 
 
 class Climb:
-    """One stage. ``aim`` gives the target that beats a set, or None if nothing can."""
+    """One stage. ``aim`` gives the target that beats a set; ``target`` is None once none can."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        best: Mask,
-        aim: Callable[[Mask], Target | None],
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, problem: Problem, best: Mask, aim: Aim, rng: np.random.Generator) -> None:
         self.problem, self.best, self.aim, self.rng = problem, best, aim, rng
-        self.relaxation: Relaxation | None = None
         self.target = aim(best)
-
-    @property
-    def proved(self) -> bool:
-        """Whether no set beats the best one."""
-        return self.target is None
+        self.relaxation: Relaxation | None = None
+        self._failed_walks = 0
 
     def offer(self, chosen: Mask) -> bool:
         """Take a set as the best one if it meets the target on all pairs."""
@@ -43,69 +37,75 @@ class Climb:
         self._try_bound()
         return True
 
-    def _try_bound(self) -> None:
-        if self.target and self.relaxation and self.relaxation.refutes(self.target):
-            self.target = None
-
     def bound(self, budget: Budget) -> None:
         """Relax the target, which may already refute it."""
         if self.target:
             self.relaxation = relax(self.problem, self.target, self.best, budget)
             self._try_bound()
 
+    def _try_bound(self) -> None:
+        if self.target and self.relaxation and self.relaxation.refutes(self.target):
+            self.target = None
+
     def search(self, budget: Budget) -> None:
-        """Run local searches on the columns that the relaxation leaves most in doubt."""
+        """Walk among the columns that the relaxation leaves most in doubt."""
         start, pairs = self.best, np.empty(0, dtype=np.intp)
-        width = P["C"]
         while self.target and self.relaxation and budget:
             slack = self.problem.slack(start, self.target.levels)
             fresh = tightest(slack, _SEARCH_PAIRS // (4 if len(pairs) else 1))
-            pairs = np.union1d(pairs if len(pairs) < 4 * _SEARCH_PAIRS else fresh, fresh)
+            pairs = np.union1d(pairs, fresh) if len(pairs) < 8 * _SEARCH_PAIRS else fresh
             flip_cost, favoured = self.relaxation.flip_cost(self.target)
-            doubt = np.where(start == favoured, flip_cost, -flip_cost)
-            free = np.sort(np.argsort(doubt, stable=True)[:width])
+            doubt = np.where(start == favoured, -flip_cost, np.inf)
+            width = _SEARCH_WIDTHS[self._failed_walks % len(_SEARCH_WIDTHS)]
+            free = np.sort(np.argsort(-doubt, stable=True)[:width])
+            budget.spend(500 + len(pairs) * (len(free) + start.sum() / 4) / 500)
             core = Core(self.problem, pairs, free, start)
-            search = Search(core.block, start[free], self.rng)
-            budget.spend(500 + len(pairs) * (len(free) + core.base.sum() / 4) / 600)
-            episode = budget.part(1, at_most=_EPISODE_WORK * width / P["C"])
-            while self.target:
-                taken = search.find(core.residual(self.target), episode)
-                if taken is None:
-                    start, width = self.best, min(width + width // 2, 4 * P["C"])
-                    break
-                start = core.expand(taken)
-                budget.spend(self.problem.count_work(start))
-                if not self.offer(start):
-                    break
+            start = self._walk(core, start, budget.part(1, _WALK_WORK_PER_COLUMN * width))
 
-    def settle(self, budget: Budget) -> None:
-        """Solve exactly on a growing choice of pairs, if few enough columns are left open."""
-        pairs: Indices = np.empty(0, dtype=np.intp)
+    def _walk(self, core: Core, start: Mask, budget: Budget) -> Mask:
+        """Search one core, and return where to go on: a set that failed on other pairs, if any."""
+        search = Search(core.block, start[core.free], self.rng)
+        while self.target:
+            taken = search.find(core.residual(self.target), budget)
+            if taken is None:
+                self._failed_walks += 1
+                break
+            chosen = core.expand(taken)
+            budget.spend(self.problem.count_work(chosen))
+            if not self.offer(chosen):
+                return chosen
+        return self.best
+
+    def settle(self, budget: Budget, *, use_cp_sat: bool = False) -> None:
+        """Solve exactly, on a growing choice of pairs, if few enough columns are left open.
+
+        Leaving pairs out only adds solutions, so to find none is a proof.
+        """
         guide = self.best
-        while self.target and budget.seconds > 0:
-            held, barred = self.problem.forced(self.target), np.zeros_like(self.best)
-            if self.relaxation:
-                also_held, barred = self.relaxation.fixed(self.target)
-                held |= also_held
-                pairs = np.union1d(pairs, self.relaxation.pairs)
-            free = np.flatnonzero(~held & ~barred)
-            slack = self.problem.slack(guide, self.target.levels)
-            slack[pairs[pairs < len(slack)]] = np.iinfo(slack.dtype).max
-            pairs = np.union1d(pairs, tightest(slack, max(_EXACT_PAIRS, len(pairs) // 2)))
-            if self.problem.n_columns > _exact.MAX_ENUMERATED and (
-                len(pairs) * len(free) * 20 > budget.work
+        pairs = self.relaxation.pairs if self.relaxation else np.empty(0, dtype=np.intp)
+        while (target := self.target) and budget:
+            held, free = self._fix(target)
+            if len(free) > _exact.MAX_ENUMERATED and not (
+                use_cp_sat and _CP_SAT_WORK_PER_CELL * len(free) * _EXACT_PAIRS < budget.work
             ):
                 return
+            slack = self.problem.slack(guide, target.levels)
+            slack[pairs[pairs < len(slack)]] = np.iinfo(slack.dtype).max
+            pairs = np.union1d(pairs, tightest(slack, max(_EXACT_PAIRS, len(pairs) // 2)))
             core = Core(self.problem, pairs, free, held)
-            taken, proved = _exact.solve_exactly(core.block, core.residual(self.target), budget)
+            taken, proved = _exact.solve_exactly(core.block, core.residual(target), budget)
             if taken is None:
-                self.target = None if proved else self.target
+                self.target = None if proved else target
                 return
             guide = core.expand(taken)
             budget.spend(self.problem.count_work(guide))
-            minimised = (
-                bool(self.target.limits)
-                and self.target.limits[-1].total < self.target.limits[-1].cost[self.best].sum()
-            )
-            if self.offer(guide) and proved and minimised:
+            if self.offer(guide) and proved and target.minimise and target.limits:
                 self.target = None
+
+    def _fix(self, target: Target) -> tuple[Mask, Indices]:
+        """Return the columns that all solutions hold, and those that some may."""
+        held = self.problem.forced(target)
+        if self.relaxation is None:
+            return held, np.flatnonzero(~held)
+        needed, barred = self.relaxation.fixed(target)
+        return held | needed, np.flatnonzero(~(held | needed | barred))

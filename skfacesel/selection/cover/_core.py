@@ -21,6 +21,7 @@ class Residual(NamedTuple):
     allowance: int
     size: int | None
     limits: tuple[Limit, ...]
+    minimise: bool
 
 
 class Core:
@@ -50,6 +51,7 @@ class Core:
                 Limit(cost[self.free], total - int(cost[self.base].sum()))
                 for cost, total in target.limits
             ),
+            target.minimise,
         )
 
     def expand(self, taken: Mask) -> Mask:

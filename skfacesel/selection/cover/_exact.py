@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from skfacesel.selection.cover._core import Residual
 from skfacesel.selection.cover._target import Budget, Mask
 
-MAX_ENUMERATED = 16
+MAX_ENUMERATED = 20
 _WORK_PER_DETERMINISTIC_SECOND = 3e6
 
 
@@ -29,9 +29,10 @@ def _subset_sums(values: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | None, bool]:
-    need, penalty, allowance, size, limits = residual
+    need, penalty, allowance, size, limits, minimise = residual
     bits = (1 << np.arange(block.shape[1])).astype(np.uint32)
     sets = np.arange(1 << len(bits), dtype=np.uint32)
+    budget.spend(len(sets) * (1 + 4 * len(limits)) / 500)
     if size is not None:
         sets = sets[np.bitwise_count(sets) == size]
     for cost, total in limits:
@@ -41,9 +42,10 @@ def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | 
     patterns = block @ bits
     short = np.zeros(len(sets), dtype=np.int64)
     while len(order) and len(sets):
-        if budget.seconds <= 0:
+        if not budget:
             return None, False
         pairs, order = np.split(order, [1 + (1 << 16) // len(sets)])
+        budget.spend(20 + (len(pairs) + 2) * len(sets) / 400)
         lack = need[pairs, None] - np.bitwise_count(patterns[pairs, None] & sets)
         if (soft := penalty[pairs] > 0).any():
             short += np.einsum("p,ps->s", penalty[pairs], lack > 0)
@@ -51,14 +53,17 @@ def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | 
         sets, short = sets[alive], short[alive]
     if not len(sets):
         return None, True
-    objective = _subset_sums(limits[-1].cost)[sets] if limits else short
+    objective = _subset_sums(limits[-1].cost)[sets] if minimise and limits else short
     return sets[objective.argmin()] & bits > 0, True
 
 
 def _call_cp_sat(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | None, bool]:
+    budget.spend(5000 + 5 * block.sum())
+    if not budget:
+        return None, False
     from ortools.sat.python import cp_model
 
-    need, penalty, allowance, size, limits = residual
+    need, penalty, allowance, size, limits, minimise = residual
     total, weighted = cp_model.LinearExpr.sum, cp_model.LinearExpr.weighted_sum
     model = cp_model.CpModel()
     taken = np.array([model.new_bool_var("") for _ in range(block.shape[1])], dtype=object)
@@ -72,11 +77,8 @@ def _call_cp_sat(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask 
     for cost, most in limits:
         objective = weighted(list(taken), cost.tolist())
         model.add(objective <= most)
-    if limits or excused:
+    if minimise:
         model.minimize(objective)
-    budget.spend(5000 + 2 * block.sum())
-    if not budget:
-        return None, False
 
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1  # several would race, and the winner varies

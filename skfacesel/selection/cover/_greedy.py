@@ -98,25 +98,26 @@ def upgrade(
     problem: Problem, start: Mask, target: Target, cost: NDArray[np.int64], budget: Budget
 ) -> Mask:
     """Swap columns for earlier ones that cost no more, while the target is still met."""
+    if start.all() or budget.seconds <= 0:
+        return start
     chosen = start.copy()
     slack = problem.slack(chosen, target.levels)
     pairs = tightest(slack, _BLOCK_VALUES // problem.n_columns)
+    # A pair that is excused from the next alpha must at least keep what it has.
     block, slack = problem.pairs.serves(pairs), np.maximum(slack[pairs], 0)
     swapped = True
     while swapped:
-        swapped = False
-        tight = np.packbits(block[slack == 0], axis=0).T.copy()
+        swapped, tight = False, np.flatnonzero(slack == 0)
         for old in np.flatnonzero(chosen)[::-1]:
             if budget.seconds <= 0:
                 break
-            # Most candidates fail on the first few tight pairs.
-            rivals = np.flatnonzero(~chosen[:old] & (cost[:old] <= cost[old]))
-            for part in (np.s_[:1], np.s_[1:]):
-                rivals = rivals[~(tight[old, part] & ~tight[rivals, part]).any(axis=1)]
-            if len(rivals):
+            exposed = tight[block[tight, old]]
+            # Nearly all rivals fail on the first few pairs.
+            rivals = np.flatnonzero(block[exposed[:16], :old].all(axis=0) & ~chosen[:old])
+            rivals = rivals[cost[rivals] <= cost[old]]
+            if len(rivals) and len(rivals := rivals[block[np.ix_(exposed, rivals)].all(axis=0)]):
                 chosen[[old, rivals[0]]] = False, True
                 slack += block[:, rivals[0]]
                 slack -= block[:, old]
-                tight = np.packbits(block[slack == 0], axis=0).T.copy()
-                swapped = True
+                swapped, tight = True, np.flatnonzero(slack == 0)
     return chosen if problem.meets(chosen, target) else start

@@ -64,7 +64,7 @@ class RowPairs:
         return block
 
     def count(self, columns: Indices, same_class: bool) -> Integers:
-        """Count, for each pair of one kind, the given columns that serve it; repeats count again."""
+        """Count the given columns, repeats too, that serve each pair of one kind."""
         size = self.n_pairs - self.n_between if same_class else self.n_between
         counts = np.zeros(size, np.promote_types(self.dtype, np.min_scalar_type(-len(columns) - 1)))
         if len(columns):

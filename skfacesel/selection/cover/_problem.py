@@ -20,6 +20,7 @@ class Problem:
         everything = np.arange(self.n_columns)
         self.capacity = np.concatenate([pairs.count(everything, same) for same in (False, True)])
         self.capacities = np.split(self.capacity, [pairs.n_between])
+        self.top_capacity = [int(capacity.max(initial=0)) for capacity in self.capacities]
         self._last_counts: dict[bool, tuple[bytes, Integers]] = {}
 
     def counts(self, chosen: Mask, same_class: bool) -> Integers:
@@ -43,13 +44,13 @@ class Problem:
     def least_capacity(self, same_class: bool) -> int:
         """Return the least positive capacity of a kind of pair, or 0 if there is none."""
         capacity = self.capacities[same_class]
-        top = capacity.max(initial=0)
+        top = capacity.dtype.type(self.top_capacity[same_class])
         return int(np.maximum(capacity, (capacity == 0) * top).min(initial=top))
 
     def level(self, chosen: Mask, same_class: bool) -> int:
         """Return the largest alpha (or beta) that a set meets, up to the largest capacity."""
         counts, capacity = self.counts(chosen, same_class), self.capacities[same_class]
-        top = capacity.max(initial=0)
+        top = capacity.dtype.type(self.top_capacity[same_class])
         return int(np.maximum(counts, (counts == capacity) * top).min(initial=top))
 
     def n_short(self, chosen: Mask, alpha: int) -> int:
@@ -93,8 +94,9 @@ class Problem:
                 continue
             counts, capacity = self.counts(chosen, same_class), self.capacities[same_class]
             np.subtract(counts, level, out=part)
-            part *= (counts < capacity) | (part > 0)
-            part[capacity == 0] = idle
+            if capacity.min(initial=level) < level:
+                part *= (counts < capacity) | (part > 0)
+                part[capacity == 0] = idle
         return slack
 
     def forced(self, target: Target) -> Mask:

@@ -8,18 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfacesel.selection.cover import _exact
 from skfacesel.selection.cover._bounds import relax
-from skfacesel.selection.cover._climb import Climb
+from skfacesel.selection.cover._climb import Aim, Climb
 from skfacesel.selection.cover._greedy import cover, fill, upgrade
 from skfacesel.selection.cover._problem import Problem
 from skfacesel.selection.cover._target import Budget, Limit, Mask, Target
 
+# The work at effort 1: a fixed amount, and enough to judge some sets on all pairs.
 _WORK = 1.2e6
+_RECOUNTS = 20
+# A walk among few columns soon repeats itself.
+_SEARCH_WORK_PER_COLUMN = 3000
+# Any first set is far better than all columns, so it may run this late.
+_GRACE_SECONDS = 0.2
 
 
 class Solution(NamedTuple):
-    """A set and what is proved of it. It is larger than ``size`` if none that small was found."""
+    """A set and what is proved of it."""
 
     chosen: Mask
     optimal: bool
@@ -28,7 +33,7 @@ class Solution(NamedTuple):
 
 
 class Stages:
-    """The solver. Columns come in order of falling ``coverage``; ``cost`` holds integers."""
+    """The solver. Columns come in order of falling ``coverage``; None for a demand means "max"."""
 
     def __init__(
         self,
@@ -40,20 +45,18 @@ class Stages:
         deadline: float,
         rng: np.random.Generator,
     ) -> None:
-        self.problem, self.coverage, self.rng = problem, coverage, rng
+        self.problem, self.coverage, self.effort, self.rng = problem, coverage, effort, rng
         self.ones = np.ones(problem.n_columns, dtype=np.int64)
         self.priced, self.cost = cost is not None, self.ones if cost is None else cost
-        self.narrow = problem.n_columns <= _exact.MAX_ENUMERATED
-        self.effort = effort
         recount = problem.count_work(np.arange(problem.n_columns) % 4 == 0)
-        self.budget = Budget(effort * (_WORK + 60 * recount), deadline)
-        self.spare = Budget(self.budget.work * 0.4, deadline)
+        self.budget = Budget(effort * (_WORK + _RECOUNTS * recount), deadline)
+        self.grace = Budget(0, deadline + _GRACE_SECONDS)
         self.optimal = True
 
     def cheapest(self, alpha: int | None, beta: int | None) -> Solution:
-        """Find the cheapest set; then the largest beta, if that is None, and coverage."""
+        """Find the cheapest set, and among those the largest beta and coverage."""
         demands = Target(self.problem.least_capacity(False) if alpha is None else alpha, beta or 0)
-        chosen, bound = self._minimise(demands, self.cost, self.priced)
+        chosen, bound = self._minimise(demands, self.priced, self.budget.part(0.75))
         if self.priced:
             kept = replace(demands, limits=(Limit(self.cost, int(self.cost[chosen].sum())),))
         else:
@@ -62,109 +65,91 @@ class Stages:
         return Solution(chosen, self.optimal, bound)
 
     def of_size(self, size: int, alpha: int | None, beta: int | None) -> Solution:
-        """Find ``size`` columns that meet the demands, with the largest alpha."""
+        """Find ``size`` columns with the largest alpha; or more, if the demands take more."""
         demands = Target(alpha or 0, beta or 0)
-        start, bound = self._minimise(demands, self.ones, priced=False, enough=size)
+        start, bound = self._minimise(demands, False, self.budget.part(0.8), enough=size)
         if start.sum() > size:
             return Solution(start, False, bound)
-        self.optimal = True
-        chosen, upper_bound = self._raise_alpha(start, replace(demands, size=size))
+        chosen, upper_bound = self._raise_alpha(start, demands, size)
         reached = Target(self.problem.level(chosen, False), demands.beta, size)
+        bound = self._bound_cost(reached if alpha is None else demands, chosen)
         if self.priced:
-            chosen = self._lower(chosen, reached, self.cost, self.spare)
-            chosen = self._upgrade(chosen, reached)
+            chosen = self._lower(chosen, reached, self.cost)
         else:
             kept = replace(reached, short=self.problem.n_short(chosen, reached.alpha))
             chosen = self._break_ties(chosen, kept, raise_beta=beta is None)
-        if alpha is None:
-            demands = replace(demands, alpha=self.problem.level(chosen, False))
-        return Solution(chosen, self.optimal, self._bound(demands, chosen), upper_bound)
+        return Solution(chosen, self.optimal, bound, upper_bound)
 
-    def _bound(self, demands: Target, chosen: Mask) -> int:
-        """Bound the cost that some demands need."""
-        target = replace(demands, limits=(Limit(self.cost, int(self.cost.sum())),))
-        budget = Budget(self.effort * _WORK / 8, self.budget.deadline)
-        return relax(self.problem, target, chosen, budget).bound(target)
-
-    def _run(
-        self, climb: Climb, budget: Budget, rebuild: Callable[[Mask], Mask] | None = None
-    ) -> Mask:
-        """Take a stage through its bound, the search and the exact solver."""
-        if self.narrow:
-            climb.settle(budget)
-        else:
-            climb.bound(budget.part(0.4))
-            if rebuild and climb.target and climb.relaxation and budget:
-                climb.offer(rebuild(climb.relaxation.fraction > 0.6))
-            # A walk among few columns soon repeats itself.
-            climb.search(budget.part(0.85, at_most=self.effort * 1500 * self.problem.n_columns))
-            if self.optimal:
-                climb.settle(budget)
-        self.optimal &= climb.proved
-        return climb.best
+    def _climb(
+        self, start: Mask, aim: Aim, budget: Budget, rebuild: Callable[[Mask], Mask] | None = None
+    ) -> Climb:
+        """Take a stage through its solvers, the cheapest first, until one of them ends it."""
+        climb = Climb(self.problem, start, aim, self.rng)
+        climb.settle(budget.part(0.8))
+        climb.bound(budget.part(0.4))
+        if rebuild and climb.target and climb.relaxation and budget:
+            climb.offer(rebuild(climb.relaxation.fraction > 0.6))
+        climb.settle(budget.part(0.5))
+        walk = self.effort * _SEARCH_WORK_PER_COLUMN * self.problem.n_columns
+        climb.search(budget.part(0.25, at_most=walk / 4))
+        # CP-SAT is slow to find sets, and its proofs are of use only while the earlier ones hold.
+        climb.settle(budget.part(0.7), use_cp_sat=self.optimal)
+        climb.search(budget.part(1, at_most=walk))
+        self.optimal &= climb.target is None
+        return climb
 
     def _minimise(
-        self, demands: Target, cost: NDArray[np.int64], priced: bool, enough: int = 0
+        self, demands: Target, priced: bool, budget: Budget, enough: int = 0
     ) -> tuple[Mask, int]:
-        """Return a cheap set that meets the demands, and a bound; stop at a cost of ``enough``."""
+        """Return a cheap set that meets the demands, and a bound that holds above ``enough``."""
+        cost = self.cost if priced else self.ones
 
         def aim(best: Mask) -> Target | None:
-            less = int(cost[best].sum()) - 1
-            if less < enough:
+            if (less := int(cost[best].sum()) - 1) < enough:
                 return None
-            return (
-                replace(demands, limits=(Limit(cost, less),))
-                if priced
-                else replace(demands, size=less)
-            )
+            if priced:
+                return replace(demands, limits=(Limit(cost, less),), minimise=True)
+            return replace(demands, size=less)
 
         def build(start: Mask) -> Mask:
-            return cover(self.problem, start, demands, cost, self.budget)
+            return cover(self.problem, start, demands, cost, self.grace)
 
-        def rebuild(start: Mask) -> Mask:
-            chosen = build(start)
-            if climb.target and cost[chosen].sum() < cost[climb.best].sum():
-                climb.best, climb.target = chosen, aim(chosen)
-            return chosen
+        climb = self._climb(build(np.zeros(len(cost), dtype=bool)), aim, budget, build)
+        if climb.target and climb.relaxation:
+            return climb.best, climb.relaxation.bound(climb.target)
+        return climb.best, int(cost[climb.best].sum())
 
-        climb = Climb(self.problem, build(np.zeros(len(cost), dtype=bool)), aim, self.rng)
-        chosen = self._run(climb, self.budget, rebuild)
-        total = int(cost[chosen].sum())
-        if climb.target is None:
-            return chosen, total
-        if climb.relaxation is None:
-            climb.bound(Budget(0))
-        return chosen, climb.relaxation.bound(climb.target) if climb.target else total
-
-    def _raise_alpha(self, start: Mask, kept: Target) -> tuple[Mask, int]:
+    def _raise_alpha(self, start: Mask, demands: Target, size: int) -> tuple[Mask, int]:
         """Return a set of the largest alpha with the fewest short pairs, and a bound on alpha."""
-        size, top = kept.size, int(self.problem.capacities[False].max(initial=0))
-        assert size is not None
+        top = min(size, self.problem.top_capacity[False])
+
+        def reach(alpha: int) -> Target:
+            return Target(alpha, demands.beta, size)
 
         def aim(best: Mask) -> Target | None:
-            alpha = self.problem.level(best, False)
-            if alpha == top:
+            if (alpha := self.problem.level(best, False)) == top:
                 return None
             if self.priced:
-                return replace(kept, alpha=alpha + 1)
-            return replace(kept, alpha=alpha, short=self.problem.n_short(best, alpha) - 1)
+                return reach(alpha + 1)
+            return replace(reach(alpha), short=self.problem.n_short(best, alpha) - 1, minimise=True)
 
-        def rebuild(start: Mask) -> Mask:
-            return fill(self.problem, start, size, self.budget) if start.sum() <= size else start
+        def build(start: Mask) -> Mask:
+            return fill(self.problem, start, size, self.grace)
 
-        climb = Climb(self.problem, rebuild(start), aim, self.rng)
-        chosen = self._run(climb, self.budget, rebuild)
-        alpha = self.problem.level(chosen, False)
-        if climb.proved:
-            return chosen, alpha
-        relaxation = relax(
-            self.problem, replace(kept, alpha=alpha + 1), chosen, self.spare.part(0.3)
+        climb = self._climb(
+            build(start), aim, self.budget.part(0.6 if self.priced else 0.75), build
         )
-        higher = range(alpha + 1, top + 1)
-        open_levels = bisect_left(
-            higher, True, key=lambda a: relaxation.refutes(replace(kept, alpha=a))
-        )
-        return chosen, alpha + open_levels
+        alpha, relaxation = self.problem.level(climb.best, False), climb.relaxation
+        if climb.target and relaxation:
+            higher = [reach(level) for level in range(alpha + 1, top + 1)]
+            return climb.best, alpha + bisect_left(higher, True, key=relaxation.refutes)
+        return climb.best, alpha
+
+    def _bound_cost(self, demands: Target, chosen: Mask) -> int:
+        """Bound the cost that alpha and beta need, at any size."""
+        limit = Limit(self.cost, int(self.cost[chosen].sum()) - 1)
+        target = Target(demands.alpha, demands.beta, limits=(limit,))
+        return relax(self.problem, target, chosen, self.budget.part(0.4)).bound(target)
 
     def _break_ties(self, chosen: Mask, kept: Target, raise_beta: bool) -> Mask:
         if raise_beta:
@@ -174,20 +159,20 @@ class Stages:
                 beta = self.problem.level(best, True)
                 return replace(kept, beta=beta + 1) if beta < top else None
 
-            chosen = self._run(Climb(self.problem, chosen, aim, self.rng), self.spare.part(0.8))
+            chosen = self._climb(chosen, aim, self.budget.part(0.7)).best
             kept = replace(kept, beta=min(top, self.problem.level(chosen, True)))
-        # At a fixed size, counting down from the largest coverage gives costs that are not negative.
-        lost = (self.coverage.max(initial=0) if kept.size is not None else 0) - self.coverage
-        chosen = self._lower(self._upgrade(chosen, kept), kept, lost, self.spare)
-        return self._upgrade(chosen, kept)
+        # At a fixed size, counting down from the largest coverage gives costs that are positive.
+        ceiling = 0 if kept.size is None else self.coverage.max(initial=0)
+        return self._lower(chosen, kept, ceiling - self.coverage)
 
-    def _lower(self, chosen: Mask, kept: Target, cost: NDArray[np.int64], budget: Budget) -> Mask:
+    def _lower(self, chosen: Mask, kept: Target, cost: NDArray[np.int64]) -> Mask:
+        """Run the last stage: lower a cost while ``kept`` holds, then prefer earlier columns."""
+
         def aim(best: Mask) -> Target:
-            return replace(kept, limits=(*kept.limits, Limit(cost, int(cost[best].sum()) - 1)))
+            limit = Limit(cost, int(cost[best].sum()) - 1)
+            return replace(kept, limits=(*kept.limits, limit), minimise=True)
 
-        return self._run(Climb(self.problem, chosen, aim, self.rng), budget)
-
-    def _upgrade(self, chosen: Mask, kept: Target) -> Mask:
-        if not self.effort or self.budget.seconds <= 0 or chosen.all():
-            return chosen
-        return upgrade(self.problem, chosen, kept, self.cost, self.budget)
+        chosen = self._climb(chosen, aim, self.budget.part(0.9)).best
+        return (
+            upgrade(self.problem, chosen, kept, self.cost, self.budget) if self.effort else chosen
+        )

@@ -24,8 +24,8 @@ class Limit(NamedTuple):
 class Target:
     """The conditions on a set of columns.
 
-    ``short`` is the most pairs that may fall short of ``alpha + 1``. Solvers that can choose among
-    solutions minimise the last of the ``limits`` or, if there is none, the number of short pairs.
+    ``short`` is the most pairs that may fall short of ``alpha + 1``. With ``minimise``, a solution
+    is better the lower its last limit's cost or, without limits, its number of short pairs.
     """
 
     alpha: int
@@ -33,6 +33,7 @@ class Target:
     size: int | None = None
     limits: tuple[Limit, ...] = ()
     short: int | None = None
+    minimise: bool = False
 
     @property
     def levels(self) -> tuple[int, int]:
