@@ -82,12 +82,14 @@ class DualSystem:
             return self.problem.zero_solution(len(self.gram)), False
         highest = max(self.problem.penalty_ceiling * self.energy, self.smallest_penalty)
         alpha = start = min(max(self.unit / _STEP, self.smallest_penalty), highest)
-        best, resolved = self._try_penalty(start), False
+        best = trial = self._try_penalty(start)
+        resolved = False
         while not resolved and (alpha := alpha / _STEP) >= self.smallest_penalty:
             trial = self._try_penalty(alpha)
             # While most directions are still shut out, a level stretch may lead to a lower one.
             resolved = trial.loss >= best.loss * (1 - _NEGLIGIBLE if trial.freedom > 0.25 else 1.1)
             best = min(best, trial, key=lambda each: each.loss)
+        resolved = resolved or trial.freedom > 0.75  # a lower penalty would add little
         alpha = start
         while best.solution.alpha == alpha and (alpha := alpha * _STEP) <= highest * 1.001:
             best = min(best, self._try_penalty(alpha), key=lambda each: each.loss)
@@ -97,7 +99,7 @@ class DualSystem:
         """Fit with the given penalty, or with the best one for None.
 
         Returns one coefficient for each prepared row, and whether the Gram matrix had digits
-        enough for that penalty, or for the search to end by itself.
+        enough for that penalty, or for the whole search.
         """
         if alpha is None:
             return self._search()
