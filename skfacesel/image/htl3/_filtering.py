@@ -16,12 +16,9 @@ from skfacesel.image.htl3._plan import Array, Plan, windows
 # Winograd's evaluation points, besides infinity, placed to minimise the variance of the rounding
 # error. With any more points, that error passes 1e-4 of the largest feature.
 _POINTS = (0, 0.44, -0.44, 1.2, -1.2, 2.25, -2.25, 0.83, -0.83)
-_MAX_TILE = 6
+_STRIP_HEIGHT = 6
 # BLAS repacks the weights for every product, which takes about this many tiles to pay off.
 _TILES_PER_PRODUCT = 100
-_TILES_PER_BAND = 200
-_DIRECT_ROWS = 4
-_ROWS = 8
 
 
 class DirectFilters:
@@ -29,7 +26,7 @@ class DirectFilters:
 
     def __init__(self, bank: Array, n_phases: int) -> None:
         self.size = bank.shape[1]
-        self.tile = (_DIRECT_ROWS, n_phases)
+        self.tile = (_STRIP_HEIGHT, n_phases)
         self.weights = bank.transpose(3, 1, 2, 0).reshape(-1, len(bank)).astype(np.float32, "C")
 
     def group_size(self, n_tiles: int) -> int:
@@ -77,7 +74,7 @@ class WinogradFilters:
         side, n_points = self.backward.shape
         columns = windows(x, n_points, side).swapaxes(2, 3)  # image, row, phase, tile, channel
         n_strips = (x.shape[1] - n_points) // side + 1
-        n_bands = math.ceil(n_strips * strip.shape[2] / _TILES_PER_BAND)
+        n_bands = max(1, round(n_strips * strip.shape[2] / _TILES_PER_PRODUCT))
         per_band = math.ceil(n_strips / n_bands)
         for first in range(0, n_strips, per_band):
             band = columns[:, first * side : (first + per_band - 1) * side + n_points]
@@ -100,7 +97,10 @@ class WinogradFilters:
         slots = plan.scratch("slots", n_points, max(n_in, n_out))
         inputs = slots[:, :n_in].reshape(n_points, n_images, n_rows, -1)
         outputs = slots[:, :n_out].reshape(n_points, n_images, n_strips, side, -1)
-        self._transform_across(plan, band, np.moveaxis(inputs, 0, 2))
+        phases = plan.scratch("tiles", *band.shape)
+        plan.add(np.copyto, phases, band)
+        phases = phases.reshape(n_images, n_rows, n_points, -1)
+        plan.add(np.matmul, self.forward, phases, np.moveaxis(inputs, 0, 2))
 
         tiles = plan.scratch("tiles", n_points, n_images * n_strips * n_tiles, n_channels)
         products = plan.scratch("products", *tiles.shape[:2], n_filters)
@@ -113,18 +113,6 @@ class WinogradFilters:
             plan.add(np.matmul, tiles, self.weights[point], products)
             plan.add(np.matmul, self.backward, products_by_strip, outputs[point])
         return outputs.reshape(n_points, n_images, n_strips, -1)
-
-    def _transform_across(self, plan: Plan, band: Array, out: Array) -> None:
-        for top in range(0, band.shape[1], _ROWS):
-            rows = band[:, top : top + _ROWS]
-            copy = plan.scratch("tiles", *rows.shape)
-            plan.add(np.copyto, copy, rows)
-            plan.add(
-                np.matmul,
-                self.forward,
-                copy.reshape(*rows.shape[:3], -1),
-                out[:, top : top + _ROWS],
-            )
 
 
 Filters = DirectFilters | WinogradFilters
@@ -148,7 +136,7 @@ def random_bank(n_filters: int, size: int, n_channels: int, seed: int) -> Array:
 def random_filters(n_filters: int, size: int, n_channels: int, stride: int, seed: int) -> Filters:
     """Return `random_bank`, prepared for the faster way to apply it."""
     bank = random_bank(n_filters, size, n_channels, seed)
-    side = min(_MAX_TILE, len(_POINTS) + 2 - size) // stride * stride
+    side = min(_STRIP_HEIGHT, len(_POINTS) + 2 - size) // stride * stride
     if side > 1 and n_channels >= 8:
         return WinogradFilters(bank, side)
     return DirectFilters(bank, stride)
