@@ -53,8 +53,9 @@ def _search_columns(
 
 
 def _blocks(n_rows: int, n_columns: int) -> list[slice]:
-    # Once a large array has been freed, glibc reuses the memory of each block's temporaries
-    # instead of mapping it afresh. In a new process that halves the time.
-    np.empty(24 << 20, dtype=np.uint8)
     width = max(1, _BLOCK_VALUES // n_rows)
+    if n_columns > width:
+        # Once a large array has been freed, glibc reuses the memory of each block's temporaries
+        # instead of mapping it afresh. In a new process that halves the time.
+        np.empty(24 << 20, dtype=np.uint8)
     return [slice(first, first + width) for first in range(0, n_columns, width)]

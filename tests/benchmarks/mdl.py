@@ -12,7 +12,7 @@ import numpy as np
 
 from skfacesel import MDLDiscretizer
 from tests.benchmarks.harness import peak_megabytes, print_table, race, timed
-from tests.benchmarks.pubfig05 import pubfig05_features
+from tests.benchmarks.pubfig import pubfig_features
 
 
 def ours(X, y, n_jobs=None, **fit_params):
@@ -71,9 +71,12 @@ def race_peers(name, X, y):
         fits["Orange"] = orange(X, y)
     if "WEKA_JAR" in os.environ:
         fits["Weka"] = weka(X, y)
-    # This round also warms up Java.
-    cuts = {peer: [list(column) for column in fit()] for peer, fit in fits.items()}
-    seconds = race(fits, rounds=3)
+    # The first round gives the cuts and warms up Java. Only quick contenders run again.
+    cuts, seconds = {}, {}
+    for peer, fit in fits.items():
+        found, seconds[peer] = timed(fit)
+        cuts[peer] = [list(column) for column in found]
+    seconds |= race({peer: fit for peer, fit in fits.items() if seconds[peer] < 5}, rounds=3)
     for peer in fits:
         same = sum(
             len(theirs) == len(mine) and np.allclose(theirs, mine, rtol=1e-12, atol=0)
@@ -97,7 +100,7 @@ def other_shapes(X, y):
 
 
 def main():
-    X, names = pubfig05_features()
+    X, names = pubfig_features("pubfig05")
     rows = np.random.default_rng(0).permutation(len(X))[:450]
     X, y = X[rows], np.unique(names[rows], return_inverse=True)[1]
     tables = {

@@ -1,10 +1,10 @@
-"""PubFig05's default HT-L3 features, for the benchmarks of discretisation and selection."""
+"""PubFig's default HT-L3 features, for the benchmarks of discretisation and selection."""
 
 from skfacesel import HTL3Transformer
 from skfacesel.datasets import load_faces
 from tests.benchmarks.harness import require_shared
 
 
-def pubfig05_features():
-    faces = load_faces(require_shared() / "data" / "pubfig05")
+def pubfig_features(folder):
+    faces = load_faces(require_shared() / "data" / folder)
     return HTL3Transformer(n_jobs=-1).fit_transform(faces.images), faces.target
