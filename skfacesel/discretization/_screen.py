@@ -26,13 +26,14 @@ class Screen:
         self.sample = sample
         sizes, n_rows = sample.class_sizes, np.array([len(sample.labels)])
         class_terms = sample.terms(ranges(np.ones_like(sizes), sizes), sizes, sizes)
+        # Counters are read after they advance, so `steps` starts with an unused place.
         self.steps = np.diff(class_terms, prepend=[0, 0])
         self.terms = sample.terms(np.arange(n_rows[0]) + 1, n_rows, n_rows)
 
         # One running sum advances all counters. Each starts at its class's place in `steps`.
-        counter_bits = len(sample.labels).bit_length()
-        self.counter_mask = (1 << counter_bits) - 1
-        self.class_shifts = counter_bits * np.arange(len(sizes))
+        self.counter_bits = len(sample.labels).bit_length()
+        self.counter_mask = (1 << self.counter_bits) - 1
+        self.class_shifts = self.counter_bits * np.arange(len(sizes))
         self.start = ((sizes.cumsum() - sizes) << self.class_shifts).sum()
 
     def __call__(self, block: NDArray[Any]) -> Integers:
@@ -40,7 +41,7 @@ class Screen:
         n_rows, n_columns = block.shape
         labels, rises, _ = sort_labels(block, self.sample.labels)
         shifts = labels.astype(np.int64)
-        shifts *= self.class_shifts[1]
+        shifts *= self.counter_bits
         counters = 1 << shifts
         counters[:, 0] += self.start
         counters = counters.cumsum(axis=1)
@@ -52,7 +53,8 @@ class Screen:
         gains[~rises] = 0
         best = first_largest(gains.ravel(), np.full(n_columns, n_rows))
 
-        left = (counters.take(best) - self.start) >> self.class_shifts[:, None] & self.counter_mask
+        counts = counters.take(best) - self.start
+        left = (counts >> self.class_shifts[:, None]) & self.counter_mask
         right = self.sample.class_sizes[:, None] - left
         owners = np.tile(np.arange(n_columns), len(left))
         passed = self.sample.accepts(gains.take(best), owners, left.ravel(), right.ravel())

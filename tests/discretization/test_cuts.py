@@ -156,9 +156,11 @@ def test_huge_weights_do_not_overflow():
     assert cuts(wide, y, sample_weight=weights) == plain_cuts(X, y, weights) * 40
 
 
-def test_weight_on_one_class_alone_gives_no_cut():
+@pytest.mark.parametrize("n_columns", [4, 200])
+def test_one_class_or_no_value_at_all_gives_no_cut(n_columns):
     X, y = datasets.load_iris(return_X_y=True)
-    assert cuts(X, y, sample_weight=y == 1) == [[]] * 4
+    X = np.tile(X, n_columns // 4)
+    assert cuts(X, y, sample_weight=y == 1) == cuts(X * np.nan, y) == [[]] * n_columns
 
 
 def test_codes_are_their_own_codes():
