@@ -1,4 +1,4 @@
-"""HT-L3 under strain: `python -m tests.benchmarks.htl3_limits [memory | interfaces | interrupt]`."""
+"""HT-L3 under strain: `python -m tests.benchmarks.htl3_limits [memory|interfaces|interrupt]`."""
 
 import os
 import signal

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skfacesel.image.htl3._plan import Array, Plan, windows
 
 # Winograd's evaluation points, besides infinity, placed to minimise the variance of the rounding
-# error. With any more points, that error passes 1e-4 of the largest feature.
+# error. Each further point would multiply that error, and 1e-4 of the largest feature is allowed.
 _POINTS = (0, 0.44, -0.44, 1.2, -1.2, 2.25, -2.25, 0.83, -0.83)
 _STRIP_HEIGHT = 6
 # BLAS repacks the weights for every product, which takes about this many tiles to pay off.
@@ -75,14 +75,12 @@ class WinogradFilters:
         columns = windows(x, n_points, side).swapaxes(2, 3)  # image, row, phase, tile, channel
         n_strips = (x.shape[1] - n_points) // side + 1
         n_bands = max(1, round(n_strips * strip.shape[2] / _TILES_PER_PRODUCT))
-        per_band = math.ceil(n_strips / n_bands)
+        per_band, phases = math.ceil(n_strips / n_bands), strip.reshape(side, -1)
         for first in range(0, n_strips, per_band):
             band = columns[:, first * side : (first + per_band - 1) * side + n_points]
             values = self._multiply(plan, band)
             for image, number in np.ndindex(values.shape[1:3]):
-                plan.add(
-                    np.matmul, self.backward, values[:, image, number], strip.reshape(side, -1)
-                )
+                plan.add(np.matmul, self.backward, values[:, image, number], phases)
                 yield image, first + number
 
     def _multiply(self, plan: Plan, band: Array) -> Array:
@@ -97,11 +95,12 @@ class WinogradFilters:
         slots = plan.scratch("slots", n_points, max(n_in, n_out))
         inputs = slots[:, :n_in].reshape(n_points, n_images, n_rows, -1)
         outputs = slots[:, :n_out].reshape(n_points, n_images, n_strips, side, -1)
+
+        # Transform across. Then, one point at a time: transform down, multiply, and back down.
         phases = plan.scratch("tiles", *band.shape)
         plan.add(np.copyto, phases, band)
         phases = phases.reshape(n_images, n_rows, n_points, -1)
         plan.add(np.matmul, self.forward, phases, np.moveaxis(inputs, 0, 2))
-
         tiles = plan.scratch("tiles", n_points, n_images * n_strips * n_tiles, n_channels)
         products = plan.scratch("products", *tiles.shape[:2], n_filters)
         tiles_by_strip, products_by_strip = (
@@ -134,7 +133,7 @@ def random_bank(n_filters: int, size: int, n_channels: int, seed: int) -> Array:
 
 @lru_cache(maxsize=6)
 def random_filters(n_filters: int, size: int, n_channels: int, stride: int, seed: int) -> Filters:
-    """Return `random_bank`, prepared for the faster way to apply it."""
+    """Return `random_bank`, prepared for the faster way whose phases divide by the stride."""
     bank = random_bank(n_filters, size, n_channels, seed)
     side = min(_STRIP_HEIGHT, len(_POINTS) + 2 - size) // stride * stride
     if side > 1 and n_channels >= 8:

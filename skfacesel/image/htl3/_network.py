@@ -2,12 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
-
-import numpy as np
 
 from skfacesel.image.htl3._model import Model, field_and_step
 from skfacesel.image.htl3._plan import Array
@@ -17,17 +15,19 @@ from skfacesel.image.htl3._stages import Grid, LayerStage
 _MAX_RESPONSES = 27_000_000
 
 
-def extract(images: Iterable[Array], model: Model, seed: int, out: Array) -> None:
+def extract(images: Iterator[Array], model: Model, seed: int, out: Array) -> None:
     """Write the features of 2-D images to ``out``, with the axes (image, row, column, channel)."""
     _, step = field_and_step(model)
     n_rows, n_columns = grid = _piece_grid(model, *out.shape[1:3])
     corners = list(product(_starts(out.shape[1], n_rows), _starts(out.shape[2], n_columns)))
-    pieces = (image[top * step :, left * step :] for image in images for top, left in corners)
-    features = np.empty((len(out) * len(corners), *grid, out.shape[3]), np.float32)
     with _borrow_network(model, seed, grid) as network:
-        network.run(pieces, features)
-    for index, (top, left) in enumerate(corners):
-        out[:, top : top + n_rows, left : left + n_columns] = features[index :: len(corners)]
+        if len(corners) == 1:
+            network.run(images, out)
+            return
+        for image, features in zip(images, out, strict=True):
+            for top, left in corners:
+                cells = features[None, top : top + n_rows, left : left + n_columns]
+                network.run(iter([image[top * step :, left * step :]]), cells)
 
 
 def _starts(total: int, size: int) -> list[int]:

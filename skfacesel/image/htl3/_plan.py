@@ -19,7 +19,11 @@ _CACHE_LINE = 64
 
 
 class Plan:
-    """A list of calls. Plans that never run at the same time may share their ``buffers``."""
+    """A list of calls. Plans that never run at the same time may share their ``buffers``.
+
+    A buffer is named after its main use, and lent to other steps while that use is idle: the less
+    memory all steps touch, the more of it stays in the cache.
+    """
 
     def __init__(self, buffers: dict[str, Array]) -> None:
         self._buffers = buffers

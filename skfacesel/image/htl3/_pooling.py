@@ -21,23 +21,23 @@ def filter_and_pool(plan: Plan, x: Array, filters: Filters, layer: Layer, n_rows
     size, stride, n_filters = layer.pool_size, layer.pool_stride, layer.n_filters
     strip_height, n_phases = filters.tile
     height, width = (side - layer.filter_size + 1 for side in x.shape[1:3])
-    n_tiles, phases = width // n_phases, (len(x), n_phases // stride)
+    n_tiles, n_strips = width // n_phases, height // strip_height
+    planes = len(x), n_phases // stride  # one for each image and each phase that pooling leaves
 
+    # The last windows of a strip read a few cells past its end.
     cells = plan.scratch("strip", strip_height * width + size, n_filters)
     plan.add(np.copyto, cells[-size:], 0)
     strip = cells[:-size].reshape(n_phases, strip_height, n_tiles, n_filters)
-    across = plan.scratch(
-        "across", *phases, height // strip_height, strip_height * n_tiles, n_filters
-    )
+    across = plan.scratch("across", *planes, n_strips, strip_height * n_tiles, n_filters)
     activation = _Activation(plan, layer, x, strip)
     for image, number in filters.fill(plan, x, strip):
         activation.clip_and_raise(image)
         _sum_across(plan, cells, size, stride, across[image, :, number])
 
-    down = plan.scratch("slots", *phases, n_rows, n_tiles * n_filters)
-    sum_down(plan, across.reshape(*phases, height, -1), size, stride, down)
+    down = plan.scratch("slots", *planes, n_rows, n_tiles * n_filters)
+    sum_down(plan, across.reshape(*planes, height, -1), size, stride, down)
     activation.take_root(down)
-    pooled = np.moveaxis(down.reshape(*phases, n_rows, n_tiles, n_filters), 1, 3)
+    pooled = np.moveaxis(down.reshape(*planes, n_rows, n_tiles, n_filters), 1, 3)
     if n_phases > stride:
         by_phase, pooled = pooled, plan.scratch("across", *pooled.shape)
         plan.add(np.copyto, pooled, by_phase)

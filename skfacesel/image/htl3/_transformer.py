@@ -27,7 +27,7 @@ from skfacesel.image.htl3._model import (
 from skfacesel.image.htl3._network import extract
 
 # Enough to fill the layers' groups, and few enough for Ctrl-C and the progress bar.
-_PIXELS_PER_TASK, _MAX_IMAGES_PER_TASK = 16 * 200 * 200, 64
+_PIXELS_PER_TASK, _IMAGES_PER_TASK = 16 * 200 * 200, 64
 _MAX_SIDE = 16_384
 
 
@@ -159,9 +159,10 @@ class HTL3Transformer(ImageTransformer):
         return features
 
     def _task_size(self, n_images: int) -> int:
-        by_pixels = math.ceil(_PIXELS_PER_TASK / math.prod(self.canvas_shape_))
-        by_workers = math.ceil(n_images / effective_n_jobs(self.n_jobs))
-        return min(by_pixels, by_workers, _MAX_IMAGES_PER_TASK)
+        """Return a number of images per task that keeps all workers busy to the end."""
+        largest = min(math.ceil(_PIXELS_PER_TASK / math.prod(self.canvas_shape_)), _IMAGES_PER_TASK)
+        per_worker = math.ceil(n_images / effective_n_jobs(self.n_jobs))
+        return math.ceil(per_worker / math.ceil(per_worker / largest))
 
     def _extract(self, images: ImageBatch) -> NDArray[np.float32]:
         n_views = 2 if self.mirror else 1
