@@ -50,7 +50,8 @@ class DualSystem:
 
     def _factorise(self, alpha: float) -> Floats | None:
         np.copyto(self._work, self.gram)
-        np.fill_diagonal(self._work, self.gram.diagonal() + alpha / self.unit)
+        relative = min(alpha / self.unit, self.eps**-4)  # beyond that it could only overflow
+        np.fill_diagonal(self._work, self.gram.diagonal() + relative)
         cholesky = linalg.get_lapack_funcs("potrf", (self._work,))
         factor, failed = cholesky(self._work, lower=True, overwrite_a=True, clean=False)
         return None if failed else factor

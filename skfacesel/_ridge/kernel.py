@@ -45,7 +45,7 @@ def fit_kernel(
 
     An ``alpha`` of None asks for the penalty of least leave-one-out error.
     """
-    uncentred_trace = math.expm1(gamma) * float(problem.roots @ problem.roots)
+    uncentred_trace = math.exp(gamma) * float(problem.roots @ problem.roots)
     for dtype in precisions(X):
         units = unit_rows(X, dtype)
         kernel, mean = _prepared_kernel(units, gamma, problem)

@@ -77,7 +77,8 @@ class Problem:
         if self.fit_intercept:
             # Going by way of one row makes constant columns exactly zero.
             prepared = np.subtract(X, X[0], dtype=dtype)
-            shift = self.shares.astype(dtype) @ prepared
+            # Not `@`: numpy's BLAS threads would spin against SciPy's, which takes the blocks next.
+            shift = np.einsum("i,ij->j", self.shares.astype(dtype), prepared)
             prepared -= shift
             mean = np.add(X[0], shift, dtype=np.float64)
         else:

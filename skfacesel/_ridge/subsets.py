@@ -23,11 +23,12 @@ _BATCH_VALUES = 2**18
 def unit_columns(X: Floats, problem: Problem, alpha: float) -> tuple[Floats, float]:
     """Return the prepared columns at length 1, and a safe penalty.
 
-    The penalty is raised just enough that rounding error cannot pass for a direction in the data.
+    The penalty is raised just enough that rounding error cannot pass for a direction in the data,
+    and kept low enough that squared weights cannot underflow.
     """
     n_rows, n_columns = X.shape
     eps = float(np.finfo(X.dtype).eps)
-    alpha = max(alpha, 10 * eps, 1e-13 * n_columns)
+    alpha = min(max(alpha, 10 * eps, 1e-13 * n_columns), 1e12)
     dtype = X.dtype if n_columns > n_rows and alpha > 100 * eps * n_columns else np.float64
     blocks = [unit_rows(block.T, dtype) for block, _ in problem.prepare_blocks(X, dtype)]
     return np.concatenate(blocks), alpha

@@ -125,8 +125,11 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         weights = self._row_weights(labels, sample_weight)
         if not weights.all():
             table, labels, weights = table[weights > 0], labels[weights > 0], weights[weights > 0]
-        problem = Problem.from_labels(labels, len(self.classes_), weights, self.fit_intercept)
-        alpha = None if self.alpha == "auto" else float(self.alpha)
+        unit = float(weights.max())  # the core squares weighted values, which must not overflow
+        problem = Problem.from_labels(
+            labels, len(self.classes_), weights / unit, self.fit_intercept
+        )
+        alpha = None if self.alpha == "auto" else float(self.alpha) / unit
 
         for stale in ("coef_", "feature_importances_", "dual_coef_", "X_fit_"):
             self.__dict__.pop(stale, None)
@@ -138,7 +141,8 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         else:
             solution, self.X_fit_ = fit_kernel(table, float(self.gamma), problem, alpha)
             self.dual_coef_ = solution.coef.T
-        self.intercept_, self.alpha_ = solution.intercept, solution.alpha
+        self.intercept_ = solution.intercept
+        self.alpha_ = solution.alpha * unit if alpha is None else float(self.alpha)
         return self
 
     def _check_size(self, n_rows: int, n_features: int) -> None:
@@ -159,7 +163,7 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         if not totals.any():
             raise ValueError("class_weight leaves every row with a weight of zero.")
         if self.class_weight == "balanced":
-            return weights * totals[totals > 0].mean() / np.where(totals > 0, totals, 1)[labels]
+            return weights / np.where(totals > 0, totals, 1)[labels] * totals[totals > 0].mean()
         return weights
 
     def _class_factors(self, class_weight: Mapping[Any, float]) -> Floats:

@@ -105,16 +105,15 @@ def selection_speed():
 def selection_accuracy():
     sizes = 100, 256, 1024  # RFE passes through each in steps of 256
     scores = {}
-    for X, y, X_test, y_test in face_splits("pubfig05", 72, 10):
+    for X, y, X_test, y_test in face_splits("pubfig05", 72, 5):
         masks = {
             method: [LeastSquaresSelector(k, method=method).fit(X, y).support_ for k in sizes]
             for method in ("eliminate", "forward", "weights")
         }
-        # Standardised columns have squared norm len(X), so the second penalty is our own.
-        for alpha in 1, len(X) * np.sqrt(X.shape[1] / len(X)) / 4:
-            rfe = RFE(RidgeClassifier(alpha), n_features_to_select=sizes[0], step=256).fit(X, y)
-            order = np.argsort(rfe.ranking_)
-            masks[f"RFE, alpha={alpha:.0f}"] = [order[:k] for k in sizes]
+        # The selector's own penalty, for standardised columns: their squared norm is len(X).
+        ridge = RidgeClassifier(len(X) * np.sqrt(X.shape[1] / len(X)) / 4)
+        rfe = RFE(ridge, n_features_to_select=sizes[0], step=256).fit(X, y)
+        masks["RFE"] = [np.argsort(rfe.ranking_)[:k] for k in sizes]
         for name, choices in masks.items():
             model = LeastSquaresClassifier()
             scores.setdefault(name, []).append(

@@ -234,8 +234,16 @@ def test_zero_weight_drops_a_row_and_the_unit_of_weight_is_free(shape, kernel):
     X, y = blobs(*shape, spread=2)
     model = LeastSquaresClassifier(kernel=kernel, class_weight="balanced")
     expected = model.fit(X[2:], y[2:]).decision_function(X)
-    weights = np.r_[0, 0, np.full(len(y) - 2, 1e-6)]
+    weights = np.r_[0, 0, np.full(len(y) - 2, 1e-200)]
     assert_allclose(model.fit(X, y, weights).decision_function(X), expected, atol=1e-8)
+
+
+def test_a_tiny_gamma_tends_to_the_linear_kernel_on_unit_rows():
+    X, y = blobs(30, 4)
+    units = X / np.linalg.norm(X, axis=1, keepdims=True)
+    model = LeastSquaresClassifier(kernel="exponential", gamma=1e-9).fit(X.astype(np.float32), y)
+    expected = RidgeClassifier(model.alpha_ / 1e-9).fit(units, y).decision_function(units)
+    assert_allclose(model.decision_function(X), expected, atol=0.02)
 
 
 def test_wide_tables_are_read_in_blocks_in_any_layout():
