@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import affine_transform
+from PIL import Image, ImageTransform
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfacesel._validation import ParameterError, check_number
@@ -123,7 +123,7 @@ class EyeAligner(ImageTransformer):
         for index, pixels in enumerate(images):
             given = positions[index] if self.detector is None else self.detector(pixels.copy())
             eyes = _checked_eyes(given, pixels.shape, images.name(index))
-            _align(pixels, eyes, self.eyes_, out=aligned[index])
+            aligned[index] = _align(pixels, eyes, self.eyes_, self.output_shape_)
         return aligned
 
     def _read(self, X: Any, *, reset: bool) -> tuple[ImageBatch, list[tuple[Any, ...]]]:
@@ -192,17 +192,31 @@ def _checked_eyes(given: Any, shape: tuple[int, ...], name: str) -> NDArray[np.c
 
 
 def _align(
-    pixels: Pixels, eyes: NDArray[np.complex128], wanted: NDArray[np.float64], out: Pixels
-) -> None:
-    left, right = wanted.view(np.complex128)
-    # The output's point p shows the picture's point turn * p + origin.
+    pixels: Pixels,
+    eyes: NDArray[np.complex128],
+    wanted: NDArray[np.float64],
+    shape: tuple[int, int],
+) -> Pixels:
+    # Pillow measures from a pixel's corner. The output's point p shows turn * p + origin.
+    left, right = (wanted + 0.5).view(np.complex128)
     turn = (eyes[1] - eyes[0]) / (right - left)
-    origin = eyes[0] - turn * left
-    matrix = np.array([[turn.real, turn.imag, origin.imag], [-turn.imag, turn.real, origin.real]])
+    origin = eyes[0] + (0.5 + 0.5j) - turn * left
+    matrix = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
     if abs(turn) > _LARGEST_PLAIN_REDUCTION:
         height, width = (max(1, round(side / abs(turn))) for side in pixels.shape)
-        matrix[:, 2] += 0.5
-        matrix *= np.divide((height, width), pixels.shape)[:, np.newaxis]
-        matrix[:, 2] -= 0.5
+        matrix *= [[width / pixels.shape[1]], [height / pixels.shape[0]]]
         pixels = resample(pixels, (height, width))
-    affine_transform(pixels, matrix[:, :2], matrix[:, 2], output=out, order=1, mode="nearest")
+    return _warp(pixels, matrix, shape)
+
+
+def _warp(pixels: Pixels, matrix: NDArray[np.float64], shape: tuple[int, int]) -> Pixels:
+    """Sample at ``matrix @ (x, y, 1)``, from a cut-out that repeats the edge where it overhangs."""
+    height, width = shape
+    corners = matrix @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
+    columns, rows = (np.arange(int(min(line)) - 2, int(max(line)) + 2) for line in corners.tolist())
+    cut_out = Image.fromarray(pixels.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
+    shifted = matrix - [[0, 0, columns[0]], [0, 0, rows[0]]]
+    affine = ImageTransform.AffineTransform(shifted.ravel().tolist())
+    return np.asarray(
+        cut_out.transform((width, height), affine, resample=Image.Resampling.BILINEAR)
+    )

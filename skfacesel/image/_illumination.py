@@ -1,10 +1,11 @@
 """Histogram equalisation and the Tan-Triggs chain."""
 
+import math
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from skfacesel._validation import ParameterError, check_number, check_option
 from skfacesel.image._blocks import BlockTransformer
@@ -12,8 +13,7 @@ from skfacesel.image._decode import Pixels
 from skfacesel.image._input import ImageBatch
 
 _LEVELS = 256
-# Up to this side, a product with a dense matrix is quicker than SciPy's filter.
-_LONGEST_DENSE_SIDE = 512
+_STRIPE = 32
 # Without a floor, the rounding noise of a flat background would set the image's contrast.
 _FAINTEST_EDGE = 1e-5
 
@@ -76,7 +76,7 @@ class IlluminationNormalizer(BlockTransformer):
         if not isinstance(self.sigmas, tuple | list) or len(self.sigmas) != 2:
             raise ParameterError(f"sigmas must be (inner, outer); got {self.sigmas!r}.")
         check_number("sigmas[0]", self.sigmas[0], above=0)
-        check_number("sigmas[1]", self.sigmas[1], above=self.sigmas[0])
+        check_number("sigmas[1]", self.sigmas[1], above=self.sigmas[0], at_most=100)
         return self.input_shape_
 
     def _transform_block(self, block: Pixels) -> Pixels:
@@ -116,16 +116,29 @@ def _power(values: Pixels, exponent: float) -> Pixels:
 
 
 @lru_cache(maxsize=8)
-def _blur_matrix(side: int, sigma: float) -> Pixels:
-    return gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0, mode="nearest")
+def _gaussian_band(sigma: float) -> Pixels:
+    """Return the matrix that blurs a stripe of rows, given these and a rim on either side."""
+    rim = math.ceil(4 * sigma)
+    identity = np.eye(_STRIPE + 2 * rim, dtype=np.float32)
+    return gaussian_filter1d(identity, sigma, axis=0, mode="constant")[rim:-rim]
 
 
 def _blur(block: Pixels, sigma: float) -> Pixels:
-    _, height, width = block.shape
-    if max(height, width) > _LONGEST_DENSE_SIDE:
-        return gaussian_filter(block, sigma, mode="nearest", axes=(1, 2))
-    across = block.reshape(-1, width) @ _blur_matrix(width, sigma).T
-    return _blur_matrix(height, sigma) @ across.reshape(block.shape)
+    """Filter with repeated edges; as matrix products this is much quicker than SciPy's loops."""
+    band = _gaussian_band(sigma)
+    rim = (band.shape[1] - _STRIPE) // 2
+    padded = np.pad(block, [(0, 0), (rim, rim), (rim, rim)], mode="edge")
+    return _filter_rows(_filter_rows(padded, band).mT, band).mT
+
+
+def _filter_rows(padded: Pixels, band: Pixels) -> Pixels:
+    rims = band.shape[1] - _STRIPE
+    filtered = np.empty_like(padded[:, rims:])
+    for top in range(0, filtered.shape[1], _STRIPE):
+        stripe = filtered[:, top : top + _STRIPE]
+        n_rows = stripe.shape[1]
+        np.matmul(band[:n_rows, : n_rows + rims], padded[:, top : top + n_rows + rims], out=stripe)
+    return filtered
 
 
 def _equalize_contrast(edges: Pixels, alpha: float, tau: float) -> Pixels:

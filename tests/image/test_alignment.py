@@ -126,3 +126,10 @@ def test_bad_eyes_name_their_file(rows, eyes, message):
 def test_bad_tables_are_explained(X, columns, message):
     with pytest.raises(ValueError, match=message):
         EyeAligner(columns=columns).fit(X)
+
+
+def test_what_lies_outside_the_picture_repeats_its_edge():
+    image = np.random.default_rng(0).random((10, 10))
+    aligner = EyeAligner(20, eye_distance=0.25, eye_height=0.5)
+    aligned = aligner.fit_transform([(image, 2, 4.5, 7, 4.5)])[0]
+    assert_allclose(aligned, np.pad(image, 5, mode="edge"), atol=1e-6)
