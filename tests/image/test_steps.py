@@ -136,7 +136,7 @@ def test_steps_to_images_stay_arrays(step, levels):
 
 @pytest.mark.parametrize("step", TO_TABLES, ids=repr)
 def test_steps_to_tables_name_their_columns(step, levels):
-    images = pd.Series(list(levels), index=list("vwxyz"))
+    images = pd.DataFrame({"image": list(levels)}, index=list("vwxyz"))
     frame = clone(step).set_output(transform="pandas").fit_transform(images)
     assert frame.columns.is_unique
     assert list(frame.index) == list("vwxyz")
