@@ -54,7 +54,7 @@ def compare(images, n_threads, rounds, call):
     return [seconds / len(images) for seconds in race(contenders, rounds).values()]
 
 
-def main(rounds=3, n_images=256):
+def main(rounds=2, n_images=256):
     images = photographs(n_images)
     htl3, first_fit = timed(lambda: HTL3Transformer().fit(images))
     _, later_fit = timed(lambda: HTL3Transformer().fit(images))

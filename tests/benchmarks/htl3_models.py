@@ -15,7 +15,7 @@ from tests.benchmarks.htl3 import photographs
 from tests.image.htl3 import definition
 
 RANDOM_MODELS = {
-    f"{n} layers, seed {seed}": (n, seed) for n, seed in [(1, 0), (2, 1), (3, 2), (3, 3)]
+    f"random, depth {n}, seed {seed}": (n, seed) for n, seed in [(1, 0), (2, 1), (3, 2), (3, 3)]
 }
 
 
