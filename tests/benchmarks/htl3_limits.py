@@ -15,24 +15,33 @@ from skfacesel import HTL3Transformer
 from skfacesel.image.htl3 import _filtering, _network
 from tests.benchmarks.harness import peak_megabytes, print_table, race
 from tests.benchmarks.htl3 import photograph_paths, photographs
-from tests.image.htl3.definition import hard_images
+from tests.image.htl3.definition import SMALL_MODEL, hard_images
 
 
-def memory_row(n_images, params):
+def memory_row(name, n_images, **params):
     _network._idle_networks.cache_clear()
     _filtering.random_filters.cache_clear()
     paths = list(islice(cycle(photograph_paths(n_images)), n_images))
     htl3 = HTL3Transformer(**params).fit(paths)
     output = 4 * n_images * np.prod(htl3.output_shape_) / 1e6
     peak = peak_megabytes(lambda: htl3.transform(paths))
-    return n_images, params or "defaults", f"{output:.0f}", f"{peak - output:.0f}"
+    return name, n_images, f"{output:.0f}", f"{peak - output:.0f}"
+
+
+def memory_rows():
+    yield memory_row("defaults", 1000)
+    yield memory_row("n_jobs=2", 200, n_jobs=2)
+    yield memory_row("l3-prime", 100, model="l3-prime")
+    yield memory_row("canvas of 1024 x 768", 2, image_size=(768, 1024))
+    yield memory_row("canvas of 4000 x 3000", 1, image_size=(3000, 4000))
+    for n_images in (1000, 10_000):
+        yield memory_row(
+            "small model, n_jobs=2", n_images, model=SMALL_MODEL, image_size=40, n_jobs=2
+        )
 
 
 def memory():
-    cases = [(1000, {}), (10_000, {}), (1000, {"n_jobs": 2}), (100, {"model": "l3-prime"})]
-    cases += [(2, {"image_size": (768, 1024)}), (1, {"image_size": (3000, 4000)})]
-    header = ["Paths", "Parameters", "Output (MB)", "Peak beyond the output (MB)"]
-    print_table(header, (memory_row(*case) for case in cases))
+    print_table(["Settings", "Paths", "Output (MB)", "Peak beyond the output (MB)"], memory_rows())
 
 
 def interfaces():
