@@ -8,7 +8,6 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import coo_array
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer
@@ -20,7 +19,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -182,11 +181,17 @@ def test_missing_values_are_the_base_learners_affair():
 def test_frames_reach_the_base_learner_with_their_names(frame):
     y = np.array(list("abc") * 10)
     X = frame({"colour": y.tolist(), "size": np.ones(30)})
-    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["colour"]))
-    model = coder(make_pipeline(encoder, SVC()), cv=None).fit(X, y)
+    colour = FunctionTransformer(lambda rows: rows[["colour"]].to_numpy())
+    learner = make_pipeline(colour, OneHotEncoder(handle_unknown="ignore"), SVC())
+    model = coder(learner, cv=None).fit(X, y)
     assert_array_equal(model.predict(X), y)
+
+
+def test_reordered_columns_are_refused():
+    X, y = blobs()
+    frame = pd.DataFrame(X, columns=list("abcdef"))
     with pytest.raises(ValueError, match="feature names should match"):
-        model.predict(X[["size", "colour"]])
+        coder(cv=None).fit(frame, y).predict(frame[list("fedcba")])
 
 
 def test_text_reaches_the_base_learner():
