@@ -16,7 +16,7 @@ from skfacesel._validation import ParameterError, check_number, encode_labels
 from skfacesel.discretization._estimators import MDLDiscretizer
 from skfacesel.exceptions import InfeasibleError
 from skfacesel.selection._base import SupervisedSelector
-from skfacesel.selection._categories import encode, separation
+from skfacesel.selection._categories import align, as_table, encode, separation
 from skfacesel.selection._costs import Prices, check_cost
 from skfacesel.selection._pair_reports import capped_pairs, limiting_pair, name_pairs
 from skfacesel.selection.cover._pairs import RowPairs
@@ -256,7 +256,7 @@ class AlphaBetaKSelector(SupervisedSelector):
 
     def _validate(self, X: Any, y: Any, reset: bool) -> tuple[NDArray[Any], NDArray[np.intp]]:
         values, y = validate_data(
-            self, X, y, reset=reset, dtype=None, ensure_all_finite="allow-nan"
+            self, as_table(X), y, reset=reset, dtype=None, ensure_all_finite="allow-nan"
         )
         return values, encode_labels(y, owner=self)[1]
 
@@ -264,15 +264,10 @@ class AlphaBetaKSelector(SupervisedSelector):
         """Return the categories of ``X``; with ``y``, fit the discretiser first."""
         if self.discretizer_ is None:
             return values
-        codes = (
-            self.discretizer_.transform(X) if y is None else self.discretizer_.fit_transform(X, y)
+        step = self.discretizer_
+        return align(
+            step.transform(X) if y is None else step.fit_transform(X, y), step, values.shape
         )
-        if np.shape(codes) != values.shape:
-            raise ValueError(
-                f"discretizer must give one code for each value of X, shape {values.shape}; got "
-                f"{np.shape(codes)}. For KBinsDiscretizer, set encode='ordinal'."
-            )
-        return np.asarray(codes)
 
     def _solve(
         self, problem: Problem, served: NDArray[np.int64], prices: Prices | None, deadline: float
@@ -287,12 +282,11 @@ class AlphaBetaKSelector(SupervisedSelector):
             solution = stages.of_size(min(int(self.k), problem.n_columns), alpha, beta)
         if (needed := int(solution.chosen.sum())) > self.k:
             proved = solution.lower_bound > self.k
-            demands = f"k={self.k} features meets alpha={self.alpha!r} and beta={self.beta!r}"
+            wanted = f"k={self.k} features with alpha={self.alpha!r} and beta={self.beta!r}"
             verdict = (
-                f"It is proved that no set of {demands}: they need at least {solution.lower_bound}."
+                f"{wanted} are proved impossible: that takes at least {solution.lower_bound}."
                 if proved
-                else f"No set that was tried of {demands}. That none exists is not proved, so a "
-                "higher effort may find one."
+                else f"{wanted} were not found, nor proved impossible; a higher effort may help."
             )
             raise InfeasibleError(f"{verdict} k={needed} does work.", proved, needed)
         return solution
@@ -311,9 +305,9 @@ class AlphaBetaKSelector(SupervisedSelector):
         if self.discretizer is None:
             return "no feature tells two rows of different classes apart."
         return (
-            "after discretising, no feature tells two rows of different classes apart. The features "
-            "may be noise, or the rows too few for this many classes; OneVsAllBalancer takes one "
-            "class at a time, and discretizer=None takes the values as categories."
+            "after discretising, no feature tells two rows of different classes apart. The "
+            "features may be noise, or the rows too few for this many classes; OneVsAllBalancer "
+            "takes one class at a time, and discretizer=None takes the values as categories."
         )
 
     def __sklearn_tags__(self) -> Tags:

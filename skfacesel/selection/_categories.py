@@ -1,12 +1,44 @@
 """Turn a table of categories into small integer codes, and rank columns that tie."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn.base import OneToOneFeatureMixin
 
 from skfacesel.selection.cover._table import MISSING, column_blocks
 from skfacesel.selection.cover._target import Indices, Integers, Mask
+
+
+def as_table(X: Any) -> Any:
+    """Keep numpy from turning a list's NaN into text, and pandas' text into numbers."""
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+        return np.array(X, dtype=object)
+    if hasattr(X, "iloc") and X.ndim == 2 and any(kind.kind not in "biuf" for kind in X.dtypes):
+        return X.astype(object)
+    return X
+
+
+def align(codes: Any, transformer: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    """Return a transformer's output with each code in its feature's column."""
+    if np.shape(codes) != shape:
+        raise ValueError(
+            f"discretizer must give one code for each value of X, shape {shape}; got "
+            f"{np.shape(codes)}. For KBinsDiscretizer, set encode='ordinal'."
+        )
+    table = codes.toarray() if issparse(codes) else np.asarray(codes)
+    if isinstance(transformer, OneToOneFeatureMixin):
+        return table
+    # A ColumnTransformer reorders the columns, and puts a prefix before their names.
+    with suppress(AttributeError):
+        inputs = getattr(transformer, "feature_names_in_", [f"x{i}" for i in range(shape[1])])
+        outputs = transformer.get_feature_names_out()
+        for names in (outputs, [name.partition("__")[2] for name in outputs]):
+            if set(names) == set(inputs):
+                return table[:, np.argsort(names)[np.argsort(np.argsort(inputs))]]
+    return table
 
 
 def encode(values: NDArray[Any], columns: Mask | None = None) -> tuple[Integers, Mask]:

@@ -17,7 +17,7 @@ def check_cost(cost: ArrayLike, n_features: int) -> NDArray[np.float64]:
     if np.shape(cost) != (n_features,):
         raise ValueError(
             f"cost must hold one number for each of the {n_features} features, or be a "
-            f"callable(X, y) that returns them; got {type(cost).__name__} of shape {np.shape(cost)}."
+            f"callable(X, y) that returns them; got shape {np.shape(cost)}."
         )
     values: NDArray[np.float64] = check_array(
         cost, ensure_2d=False, dtype=np.float64, input_name="cost"

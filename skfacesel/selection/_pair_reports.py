@@ -11,7 +11,7 @@ _MAX_NAMED = 1000
 
 
 def name_pairs(pairs: RowPairs, numbers: Indices) -> NDArray[np.int32]:
-    """Return the two input rows of each pair, lower first; a repeated row's first copy stands in."""
+    """Return the two input rows of each pair, lower first; of repeats, the first copy."""
     first, second = pairs.rows(numbers)
     table = pairs.table
     left = table.first[first]

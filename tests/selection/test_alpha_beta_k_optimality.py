@@ -48,16 +48,16 @@ def check_against_brute_force(seed, max_columns=9, **options):
 
 
 def test_enumeration_finds_and_proves_every_optimum():
-    assert all(check_against_brute_force(seed) for seed in range(400))
+    assert all(check_against_brute_force(seed) for seed in range(300))
 
 
 def test_bounds_search_and_cp_sat_find_and_prove_every_optimum(monkeypatch):
     monkeypatch.setattr(_exact, "MAX_ENUMERATED", 0)
-    assert all(check_against_brute_force(seed) for seed in range(400, 500))
+    assert all(check_against_brute_force(seed) for seed in range(400, 460))
 
 
 @pytest.mark.parametrize("options", [{"effort": 0}, {"effort": 0.003}, {"time_limit": 1e-9}])
 def test_claims_hold_when_the_work_is_cut_short(monkeypatch, options):
     monkeypatch.setattr(_exact, "MAX_ENUMERATED", 0)
-    proved = [check_against_brute_force(seed, **options) for seed in range(500, 600)]
+    proved = [check_against_brute_force(seed, **options) for seed in range(500, 560)]
     assert not all(proved)

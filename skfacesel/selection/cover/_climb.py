@@ -14,7 +14,8 @@ from skfacesel.selection.cover._target import Budget, Indices, Mask, Target
 Aim = Callable[[Mask], Target | None]
 
 _SEARCH_PAIRS = 8192
-_SEARCH_WIDTHS = (256, 384, 512, 768, 1024)
+_SEARCH_WIDTHS = (320, 512, 384, 1024)
+_DENSE, _FEW = 0.25, 128
 _WALK_WORK_PER_COLUMN = 2500
 _EXACT_PAIRS = 128
 _CP_SAT_WORK_PER_CELL = 15
@@ -64,7 +65,12 @@ class Climb:
 
     def _walk(self, core: Core, start: Mask, budget: Budget) -> Mask:
         """Search one core, and return where to go on: a set that failed on other pairs, if any."""
-        search = Search(core.block, start[core.free], self.rng)
+        # Weights on the pairs usually help, but blur the search for a few columns that each serve
+        # many pairs. Every third walk tries the other way.
+        dense = np.count_nonzero(core.block) > _DENSE * core.block.size
+        plain = dense and start.sum() < _FEW and not (self.target and self.target.limits)
+        weighted = plain == (self._failed_walks % 3 == 2)
+        search = Search(core.block, start[core.free], weighted, self.rng)
         while self.target:
             taken = search.find(core.residual(self.target), budget)
             if taken is None:

@@ -1,4 +1,4 @@
-"""Local search on a core: make the best swap, and weigh up the pairs that stay short."""
+"""Tabu search on a core: make the best swap, even a harmful one, and do not undo it soon."""
 
 import math
 
@@ -10,7 +10,7 @@ from skfacesel.selection.cover._target import Budget, Indices, Mask
 
 _MAX_LEAVING = 16
 _MAX_TIGHT = 2048
-_MAX_MEAN_WEIGHT = 3
+_MAX_MEAN_WEIGHT = 30
 _LINGER_STEPS = 20
 _PRESSURE_GROWTH = 1.1
 
@@ -51,10 +51,12 @@ class Search:
     """A walk among sets that keeps its place and its weights from one target to the next.
 
     One product of the tight pairs' rows prices all swaps at once. A last, empty column stands for
-    "nothing", so that adding and dropping are swaps too.
+    "nothing", so that adding and dropping are swaps too. If ``weighted``, a pair counts for more
+    the longer it stays short.
     """
 
-    def __init__(self, block: Mask, taken: Mask, rng: np.random.Generator) -> None:
+    def __init__(self, block: Mask, taken: Mask, weighted: bool, rng: np.random.Generator) -> None:
+        self.weighted, self.tenure = weighted, 4 if weighted else min(20, block.shape[1] // 4)
         self.nothing = block.shape[1]
         self.rows = np.zeros((len(block), self.nothing + 1), dtype=np.int8)
         self.rows[:, :-1] = block
@@ -81,7 +83,7 @@ class Search:
                 broken = tight[slack + (residual.penalty[tight] > 0) < 0]
             surplus = None if size is None else np.count_nonzero(self.taken) - size
             if limits.passed(self.taken) or len(broken) or surplus:
-                self.weights[broken] += 1
+                self.weights[broken] += self.weighted
                 self._swap(*self._best_swap(tight, slack < 0, surplus, limits))
                 work = 40 + 40 * len(limits.totals) + len(self.counts) / 400
                 budget.spend(work + (min(len(tight), _MAX_TIGHT) + 30) * self.nothing / 1200)
@@ -144,5 +146,5 @@ class Search:
         self.taken[old], self.taken[new], self.taken[-1] = False, True, False
         self.counts += self.columns[new] - self.columns[old]
         chance = self.rng.random()
-        self.frozen_until[old] = self.step + 1 + int(4 * chance)
-        self.frozen_until[new] = self.step + 1 + int(8 * chance) % 2
+        self.frozen_until[old] = self.step + 1 + int(self.tenure * chance)
+        self.frozen_until[new] = self.step + self.weighted + int(1024 * chance) % 2
