@@ -1,4 +1,4 @@
-"""ConsensusSelector's recipes on PubFig05; with `scaling`, its time on PubFig83."""
+"""ConsensusSelector's `recipes` on PubFig05, or its `scaling` or `memory` on PubFig83."""
 
 import pickle
 import sys
@@ -28,6 +28,8 @@ def accuracy(X, y, train, test, support):
 
 
 def summary(accuracies):
+    if n_empty := np.isnan(accuracies).sum():
+        return f"no feature in {n_empty} of {len(accuracies)} splits"
     return f"{np.mean(accuracies):.1f} ± {np.std(accuracies, ddof=1):.1f}"
 
 
@@ -45,8 +47,8 @@ def recipe_row(X, y, splits, strategy, alpha):
 
 def recipes():
     X, y = pubfig_features("pubfig05")
-    splits = list(PerClassSplit(72, n_splits=10, random_state=0).split(X, y))
-    warnings.filterwarnings("ignore", ".*selected no feature")  # shown as 0 features
+    splits = list(PerClassSplit(72, n_splits=5, random_state=0).split(X, y))
+    warnings.filterwarnings("ignore", ".*selected no feature")  # shown in the table
     print_table(
         ["Strategy", "alpha", "Features after each stage", "Balanced accuracy", "SelectKBest"],
         (
@@ -59,17 +61,27 @@ def recipes():
     print("\nAll features:", summary([accuracy(X, y, *split, everything) for split in splits]))
 
 
-def scaling():
+def fit_83_people():
     X, y = pubfig_features("pubfig83")
     train, _ = next(PerClassSplit(70, random_state=0).split(X, y))
     X, y = X[train], y[train]
-    selector = partial(ConsensusSelector, alpha=20, beta=0, effort=EFFORT)
+    return lambda n_jobs: ConsensusSelector(alpha=20, beta=0, effort=EFFORT, n_jobs=n_jobs).fit(
+        X, y
+    )
+
+
+def scaling():
+    fit = fit_83_people()
     for n_jobs in (1, 2):
-        fitted, seconds = timed(partial(selector(n_jobs=n_jobs).fit, X, y))
-        print(f"{X.shape}, n_jobs={n_jobs}: {seconds:.1f} s, {fitted.stage_sizes_}", flush=True)
+        fitted, seconds = timed(partial(fit, n_jobs))
+        print(f"n_jobs={n_jobs}: {seconds:.1f} s, {fitted.stage_sizes_}", flush=True)
     print(f"Pickle: {len(pickle.dumps(fitted)) / 1e6:.1f} MB")
-    print(f"Peak beyond the input: {peak_megabytes(partial(selector().fit, X, y)):.0f} MB")
+
+
+def memory():
+    print(f"Peak beyond the input: {peak_megabytes(partial(fit_83_people(), 1)):.0f} MB")
 
 
 if __name__ == "__main__":
-    scaling() if sys.argv[1:] == ["scaling"] else recipes()
+    parts = {"recipes": recipes, "scaling": scaling, "memory": memory}
+    parts[sys.argv[1] if sys.argv[1:] else "recipes"]()
