@@ -193,7 +193,7 @@ class AlphaBetaKSelector(SupervisedSelector):
         proved = solution.optimal and (prices is None or prices.resolves(self.cost_))
         self.status_ = "optimal" if proved else "feasible"
         bound = solution.lower_bound
-        self.lower_bound_ = bound if prices is None else min(prices.lower_bound(bound), self.cost_)
+        self.lower_bound_ = bound if prices is None else prices.lower_bound(bound, self.cost_)
         self.alpha_upper_bound_ = solution.alpha_upper_bound
         self._report_pairs(pairs, problem)
         self._select(columns[chosen], if_empty=self._why_empty())

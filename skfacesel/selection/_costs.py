@@ -28,31 +28,38 @@ def check_cost(cost: ArrayLike, n_features: int) -> NDArray[np.float64]:
 
 
 class Prices(NamedTuple):
-    """Costs as ``units`` of ``10**exponent``; rounding moved a sum by ``error`` at most."""
+    """A ``cost`` as ``units`` of ``10**exponent``, and how far rounding moved each one."""
 
+    cost: NDArray[np.float64]
     units: NDArray[np.int64]
     exponent: int
-    error: float
+    errors: NDArray[np.float64]
 
     @classmethod
     def of(cls, cost: NDArray[np.float64]) -> "Prices":
         """Use the coarsest decimal unit that loses nothing, or else the finest that fits."""
         if not cost.any():
-            return cls(np.zeros(len(cost), dtype=np.int64), 0, 0.0)
+            return cls(cost, cost.astype(np.int64), 0, cost)
         coarsest = math.floor(math.log10(cost.max()))
         relative = cost / 10.0**coarsest
         for digits in range(_DIGITS - math.ceil(math.log10(relative.sum())) + 1):
             scaled = relative * 10.0**digits
             units = np.maximum(np.rint(scaled), cost > 0)
             if np.allclose(units, scaled, rtol=1e-15, atol=0):
-                return cls(units.astype(np.int64), coarsest - digits, 0.0)
-        error = np.abs(units - scaled).sum() * 10.0 ** (coarsest - digits)
-        return cls(units.astype(np.int64), coarsest - digits, float(error))
+                return cls(cost, units.astype(np.int64), coarsest - digits, 0 * cost)
+        errors = np.abs(units - scaled) * 10.0 ** (coarsest - digits)
+        return cls(cost, units.astype(np.int64), coarsest - digits, errors)
 
-    def lower_bound(self, units: int) -> float:
-        """Turn a bound in units into one on the real costs."""
-        return max(0.0, float(f"{units}e{self.exponent}") - self.error)
+    def _error(self, total: float) -> float:
+        """Bound the rounding error of any set that costs ``total`` or less."""
+        reach = total * (1 + _TOLERANCE)
+        most = np.searchsorted(np.cumsum(np.sort(self.cost)), reach, side="right")
+        return float(most * self.errors[self.cost <= reach].max(initial=0))
+
+    def lower_bound(self, units: int, total: float) -> float:
+        """Turn a bound in units into one on the real costs, given a solution's ``total``."""
+        return min(total, max(0.0, float(f"{units}e{self.exponent}") - self._error(total)))
 
     def resolves(self, total: float) -> bool:
         """Tell whether the rounding is negligible beside a total cost."""
-        return self.error <= _TOLERANCE * total or total == 0
+        return self._error(total) <= _TOLERANCE * total

@@ -1,7 +1,6 @@
 """AlphaBetaKSelector on one PubFig05 problem, and at scale: add `sizes`, `modes` or `scale`."""
 
 import sys
-import time
 
 import numpy as np
 from sklearn.datasets import load_iris
@@ -44,6 +43,7 @@ def sizes():
 def modes():
     deadline = {"alpha": 20, "effort": 100, "time_limit": 0.5}
     report([{"alpha": "max"}, {"alpha": 20, "beta": 20}, {"k": 200}, deadline])
+    report({"alpha": alpha, "beta": 0, "effort": 8} for alpha in (5, 20, 100))
 
 
 def synthetic(n_rows, n_columns):
@@ -60,7 +60,8 @@ def letter():
 
 
 def scale():
-    """Times are CPU seconds, and include the tracing of memory."""
+    """Time and memory come from one fit, so the times include the tracing of memory."""
+    AlphaBetaKSelector().fit(*load_iris(return_X_y=True))  # pays for first-call set-up
     tables = {
         "iris": lambda: load_iris(return_X_y=True),
         "letter": letter,
@@ -70,12 +71,12 @@ def scale():
 
     def row(name):
         X, y = tables[name]()
-        selector, start = AlphaBetaKSelector(), time.process_time()
-        megabytes = peak_megabytes(lambda: selector.fit(X, y))
-        cost = f"{time.process_time() - start:.2f}", f"{megabytes:.0f}"
+        selector = AlphaBetaKSelector()
+        megabytes, seconds = timed(lambda: peak_megabytes(lambda: selector.fit(X, y)))
+        cost = f"{seconds:.2f}", f"{megabytes:.0f}"
         return name, X.shape, selector.k_, selector.lower_bound_, selector.status_, *cost
 
-    header = ["Table", "Shape", "k_", "lower_bound_", "status_", "CPU seconds", "MB"]
+    header = ["Table", "Shape", "k_", "lower_bound_", "status_", "Seconds", "MB"]
     print_table(header, map(row, sys.argv[2:] or tables))
 
 

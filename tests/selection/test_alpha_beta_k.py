@@ -25,7 +25,7 @@ def wide_codes(n_rows=40, n_columns=300):
     return X, np.arange(n_rows) % 3
 
 
-@pytest.mark.filterwarnings("ignore:.*selected no feature")
+@pytest.mark.filterwarnings("ignore:.*selected no feature", "ignore:No features were selected")
 @parametrize_with_checks([AlphaBetaKSelector(), AlphaBetaKSelector(k=2, discretizer=None)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -101,7 +101,7 @@ def relax(problem: Problem, target: Target, guide: Mask, budget: Budget) -> Rela
     pairs = tightest(problem.slack(guide, levels), 128)
     block, demand = problem.pairs.serves(pairs), problem.demand(pairs, levels)
     multipliers = _equal_multipliers(block, demand, price)
-    fraction = guide * 0.0
+    fraction: Floats = np.zeros(len(guide))
 
     def certify() -> Relaxation:
         used = multipliers > 0
@@ -115,7 +115,7 @@ def relax(problem: Problem, target: Target, guide: Mask, budget: Budget) -> Rela
             break
         if round_:
             fresh = np.setdiff1d(_short_pairs(problem, fraction, levels), latest.pairs)
-            budget.spend(4 * problem.count_work(guide))
+            budget.spend(problem.count_work(guide) + 3 * problem.pairs.n_pairs / 200)
             pairs = np.r_[latest.pairs, fresh]
             multipliers = np.r_[latest.multipliers / unit, np.zeros(len(fresh))]
             block, demand = problem.pairs.serves(pairs), problem.demand(pairs, levels)

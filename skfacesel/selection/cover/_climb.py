@@ -18,7 +18,8 @@ _SEARCH_WIDTHS = (320, 512, 384, 1024)
 _DENSE, _FEW = 0.25, 128
 _WALK_WORK_PER_COLUMN = 2500
 _EXACT_PAIRS = 128
-_CP_SAT_WORK_PER_CELL = 15
+_CP_SAT_WIDTH = 500
+_CP_SAT_WORK_PER_COLUMN = 2000
 
 
 class Climb:
@@ -91,9 +92,8 @@ class Climb:
         pairs = self.relaxation.pairs if self.relaxation else np.empty(0, dtype=np.intp)
         while (target := self.target) and budget:
             held, free = self._fix(target)
-            if len(free) > _exact.MAX_ENUMERATED and not (
-                use_cp_sat and _CP_SAT_WORK_PER_CELL * len(free) * _EXACT_PAIRS < budget.work
-            ):
+            width = min(_CP_SAT_WIDTH, budget.work / _CP_SAT_WORK_PER_COLUMN) if use_cp_sat else 0
+            if len(free) > max(_exact.MAX_ENUMERATED, width):
                 return
             slack = self.problem.slack(guide, target.levels)
             slack[pairs[pairs < len(slack)]] = np.iinfo(slack.dtype).max

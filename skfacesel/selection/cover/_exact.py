@@ -1,5 +1,7 @@
 """Solve a core exactly: by trying every set if it is narrow, else with CP-SAT."""
 
+import sys
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from skfacesel.selection.cover._core import Residual
 from skfacesel.selection.cover._target import Budget, Mask
 
 MAX_ENUMERATED = 20
+_IMPORT_SECONDS = 1.0
 _WORK_PER_DETERMINISTIC_SECOND = 3e6
 
 
@@ -58,8 +61,12 @@ def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | 
 
 
 def _call_cp_sat(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | None, bool]:
-    budget.spend(5000 + 5 * block.sum())
-    if not budget:
+    # Neither the import nor building the model can be interrupted.
+    setup = 5000 + 5 * block.sum()
+    budget.spend(setup)
+    if not budget or budget.seconds < setup / 1e6 + _IMPORT_SECONDS * (
+        "ortools.sat" not in sys.modules
+    ):
         return None, False
     from ortools.sat.python import cp_model
 

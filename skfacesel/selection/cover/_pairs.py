@@ -68,7 +68,8 @@ class RowPairs:
         size = self.n_pairs - self.n_between if same_class else self.n_between
         counts = np.zeros(size, np.promote_types(self.dtype, np.min_scalar_type(-len(columns) - 1)))
         if len(columns):
-            end = 0
+            # With the columns of many codes in front, the higher bits fill few words.
+            columns, end = columns[np.argsort(-self._top_code[columns])], 0
             for part in self.scan(columns, same_class, partial(_count_bits, dtype=counts.dtype)):
                 counts[end : (end := end + len(part))] = part
         return counts
@@ -76,9 +77,10 @@ class RowPairs:
     def scan(self, columns: Indices, same_class: bool, reduce: Reducer) -> Iterator[Integers]:
         """Yield, in order, what ``reduce`` makes of the words of serving bits of the pairs."""
         codes = self.table.codes.take(columns, axis=1)
-        planes = []
-        for bit in range(max(1, int(self._top_code[columns].max()).bit_length())):
-            planes.append(pack(codes & (1 << bit)))
+        planes, top_code = [pack(codes & 1)], self._top_code[columns]
+        for bit in range(1, int(top_code.max()).bit_length()):
+            width = np.flatnonzero(top_code >> bit)[-1] + 1
+            planes.append(pack(codes[:, :width] & (1 << bit)))
         present = pack(codes != MISSING) if self._has_missing or same_class else None
         lines = slice(self.n_rows, None) if same_class else slice(self.n_rows)
         starts, stops = self._starts[lines].tolist(), self._stops[lines].tolist()
@@ -110,7 +112,7 @@ def _compare(
     rows, partners = np.s_[:, top : top + len(starts), None], np.s_[:, None, left : stops[-1]]
     serving = planes[0][rows] ^ planes[0][partners]
     for plane in planes[1:]:
-        serving |= plane[rows] ^ plane[partners]
+        serving[: len(plane)] |= plane[rows] ^ plane[partners]
     if same_class:
         np.invert(serving, out=serving)
     if present is not None:

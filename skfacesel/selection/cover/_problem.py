@@ -133,6 +133,8 @@ def tightest(slack: Integers, count: int, below: int | None = None) -> Indices:
     if np.count_nonzero(wanted := slack < below) <= count:
         return np.flatnonzero(wanted)
     values = range(int(slack.min()), below)
-    edge = values[bisect_left(values, count, key=lambda value: np.count_nonzero(slack <= value))]
+    edge = values[
+        bisect_left(values, count, key=lambda value: int(np.count_nonzero(slack <= value)))
+    ]
     sure = np.flatnonzero(slack < edge)
     return np.union1d(sure, spread(slack == edge, count - len(sure)))

@@ -81,7 +81,7 @@ class Search:
             broken, n_short = tight[slack < 0], 0
             if allowance and (n_short := residual.penalty[broken].sum()) <= allowance:
                 broken = tight[slack + (residual.penalty[tight] > 0) < 0]
-            surplus = None if size is None else np.count_nonzero(self.taken) - size
+            surplus = None if size is None else int(np.count_nonzero(self.taken)) - size
             if limits.passed(self.taken) or len(broken) or surplus:
                 self.weights[broken] += self.weighted
                 self._swap(*self._best_swap(tight, slack < 0, surplus, limits))

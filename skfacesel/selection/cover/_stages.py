@@ -16,7 +16,7 @@ from skfacesel.selection.cover._target import Budget, Limit, Mask, Target
 
 # The work at effort 1: a fixed amount, and enough to judge some sets on all pairs.
 _WORK = 1.2e6
-_RECOUNTS = 20
+_RECOUNTS = 12
 # A walk among few columns soon repeats itself.
 _SEARCH_WORK_PER_COLUMN = 3000
 # Any first set is far better than all columns, so it may run this late.

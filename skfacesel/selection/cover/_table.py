@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfacesel.selection.cover._target import Indices, Integers
+from skfacesel.selection.cover._target import Indices, Integers, Mask
 
 MISSING = -1
 _BLOCK_VALUES = 1 << 20
@@ -58,7 +58,7 @@ def coverage(codes: Integers, labels: Indices) -> NDArray[np.int64]:
     return served
 
 
-def pack(bits: NDArray[np.generic]) -> NDArray[np.uint64]:
+def pack(bits: Mask | Integers) -> NDArray[np.uint64]:
     """Pack a (rows, columns) array of flags into (words, rows)."""
     padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), dtype=np.uint8)
     padded[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1, bitorder="little")
