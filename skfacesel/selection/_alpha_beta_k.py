@@ -199,6 +199,28 @@ class AlphaBetaKSelector(SupervisedSelector):
         self._select(columns[chosen], if_empty=self._why_empty())
         return self
 
+    def transform(self, X: ArrayLike) -> Any:
+        """Keep the chosen columns, with their original values.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the features seen in `fit`.
+
+        Returns
+        -------
+        X_selected : ndarray of shape (n_samples, k_)
+            The chosen columns.
+        """
+        try:
+            return super().transform(X)
+        except ValueError:
+            # scikit-learn casts a frame of categorical text beside boolean or nullable columns to
+            # float. Converting only now keeps the dtypes where the output is a frame.
+            if (table := as_table(X)) is X:
+                raise
+        return super().transform(table)
+
     def pair_counts(self, X: ArrayLike, y: ArrayLike) -> Bunch:
         """Count the chosen features that serve each pair of rows, under the fitted codes.
 

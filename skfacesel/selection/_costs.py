@@ -47,7 +47,8 @@ class Prices(NamedTuple):
             units = np.maximum(np.rint(scaled), cost > 0)
             if np.allclose(units, scaled, rtol=1e-15, atol=0):
                 return cls(cost, units.astype(np.int64), coarsest - digits, 0 * cost)
-        errors = np.abs(units - scaled) * 10.0 ** (coarsest - digits)
+        # The second term covers the rounding of this arithmetic itself.
+        errors = (np.abs(units - scaled) + 1e-15 * units) * 10.0 ** (coarsest - digits)
         return cls(cost, units.astype(np.int64), coarsest - digits, errors)
 
     def _error(self, total: float) -> float:
