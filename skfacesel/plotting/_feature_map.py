@@ -14,8 +14,9 @@ from skfacesel.plotting._display import Display, check_panel_count, draw_picture
 from skfacesel.plotting._steps import find_step, positions
 
 _LONGER_SIDE = 128
-# Whole boxes cover most of the face and would all look alike, so each is drawn as a small spot.
-_SPOT_SHARE_OF_BOX = 1 / 20
+# Whole boxes cover much of the face and would all look alike, so each is drawn as a spot that is
+# just wide enough to merge with its neighbours.
+_SPOT_WIDTH_IN_STEPS = 0.55
 
 
 class FeatureMapDisplay(Display):
@@ -106,13 +107,11 @@ class FeatureMapDisplay(Display):
         panels += [(person, by_class[person], labels == person) for person in people]
 
         faces = _mean_faces(images, np.array([rows for _, _, rows in panels]))
-        return cls(
-            faces=faces,
-            densities=np.array(
-                [_density(boxes[own], faces.shape[1:], found.step.mirror) for _, own, _ in panels]
-            ),
-            titles=[f"{name}\n{len(own):,} features" for name, own, _ in panels],
-        ).plot(ax)
+        densities = _densities(boxes, [own for _, own, _ in panels], faces.shape[1:])
+        if found.step.mirror:
+            densities = (densities + densities[..., ::-1]) / 2
+        titles = [f"{name}\n{len(own):,} features" for name, own, _ in panels]
+        return cls(faces=faces, densities=densities, titles=titles).plot(ax)
 
     def _layout(self) -> tuple[int, int, tuple[float, float]]:
         n_panels, height, width = self.faces.shape
@@ -124,7 +123,7 @@ class FeatureMapDisplay(Display):
         for ax, face, density, title in panels:
             draw_picture(ax, face, title)
             heat = density / (density.max() or 1)
-            ax.imshow(heat, cmap="plasma", vmin=0, vmax=1, alpha=0.7 * heat**0.5, origin="upper")
+            ax.imshow(heat, cmap="plasma", vmin=0, vmax=1, alpha=0.7 * heat**0.8, origin="upper")
 
 
 def _trace_selection(
@@ -155,18 +154,21 @@ def _mean_faces(images: ImageBatch, members: NDArray[np.bool_]) -> NDArray[np.fl
     return sums / members.sum(axis=1).reshape(-1, 1, 1)
 
 
-def _density(boxes: NDArray[Any], shape: tuple[int, ...], mirror: bool) -> NDArray[np.float64]:
-    """Add up one Gaussian spot for each box, so that the sum is the number of boxes."""
-    boxes, counts = np.unique(boxes, axis=0, return_counts=True)
-    down, across = (_spots(boxes[:, axis], boxes[:, axis + 2], shape[axis]) for axis in (0, 1))
-    density = (down.T * counts) @ across
-    return (density + density[:, ::-1]) / 2 if mirror else density
+def _densities(
+    boxes: NDArray[Any], choices: list[NDArray[np.intp]], shape: tuple[int, ...]
+) -> NDArray[np.float64]:
+    """For each choice of boxes, add up one spot a box; each spot sums to 1."""
+    centers, cells = np.unique((boxes[:, :2] + boxes[:, 2:]) / 2, axis=0, return_inverse=True)
+    down, across = map(_spots, centers.T, shape)
+    counts = (np.bincount(cells.ravel()[own], minlength=len(centers)) for own in choices)
+    return np.array([(down.T * count) @ across for count in counts])
 
 
-def _spots(starts: NDArray[Any], ends: NDArray[Any], n_pixels: int) -> NDArray[np.float64]:
+def _spots(centers: NDArray[Any], n_pixels: int) -> NDArray[np.float64]:
+    """Return a Gaussian along one side of the image for each centre, a share of that side."""
+    step = np.diff(np.unique(centers)).min(initial=0.25)
+    width = max(_SPOT_WIDTH_IN_STEPS * step * n_pixels, 1)
     # The margin repeats the image's edge, so that is where a centre outside the image belongs.
-    centers = np.clip((starts + ends) / 2, 0, 1) * n_pixels
-    widths = np.maximum((ends - starts) * _SPOT_SHARE_OF_BOX * n_pixels, 1)
-    offsets = np.arange(n_pixels) + 0.5 - centers[:, np.newaxis]
-    spots = np.exp(-0.5 * (offsets / widths[:, np.newaxis]) ** 2)
+    offsets = np.arange(n_pixels) + 0.5 - np.clip(centers, 0, 1)[:, np.newaxis] * n_pixels
+    spots = np.exp(-0.5 * (offsets / width) ** 2)
     return spots / spots.sum(axis=1, keepdims=True)

@@ -117,7 +117,7 @@ class MatchCurveDisplay(Display):
             marker="." if len(self.ranks) <= _MAX_MARKERS else "",
             label=first if self.name is None else f"{self.name} ({first})",
         )
-        ax.set(xlabel="Rank", ylabel="Identification rate")
+        ax.set(xlabel="Rank", ylabel="Identification rate", ylim=(0, 1.02))
         if ax.get_xscale() == "linear":
             ax.locator_params(axis="x", integer=True)
         lines = [line for line in ax.lines if not _UNNAMED.fullmatch(line.get_label())]

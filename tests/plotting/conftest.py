@@ -1,0 +1,12 @@
+import pytest
+
+matplotlib = pytest.importorskip("matplotlib")
+matplotlib.use("Agg")
+
+
+@pytest.fixture(autouse=True)
+def plt():
+    from matplotlib import pyplot
+
+    yield pyplot
+    pyplot.close("all")
