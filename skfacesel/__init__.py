@@ -20,6 +20,7 @@ _HOMES = {
     "LeastSquaresSelector": "selection._least_squares",
     "MDLDiscretizer": "discretization._estimators",
     "OneVsAllBalancer": "selection._balancer",
+    "least_squares_cost": "selection._least_squares",
     "make_face_pipeline": "pipelines",
     "separability_matrix": "classification._codes",
 }

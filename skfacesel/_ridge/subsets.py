@@ -42,27 +42,30 @@ def _solve(gram: Floats, alpha: float, targets: Floats) -> Floats:
 
 
 def _weakest(coef: Floats, k: int, step: float) -> Indices:
-    """Pick a share of the columns beyond ``k``; of equally weak ones, the later."""
+    """Pick a share of the columns beyond ``k``, weakest first; of equally weak ones, the later."""
     strengths = np.einsum("ij,ij->i", coef, coef)
     n_dropped = max(1, int(step * (len(coef) - k)))
     limit = np.partition(strengths, n_dropped - 1)[n_dropped - 1]
-    ties = np.flatnonzero(strengths == limit)[::-1]
-    return np.concatenate([np.flatnonzero(strengths < limit), ties])[:n_dropped]
+    weak = np.flatnonzero(strengths <= limit)[::-1]
+    return weak[np.argsort(strengths[weak], stable=True)[:n_dropped]]
 
 
 def eliminate(columns: Floats, targets: Floats, k: int, alpha: float, step: float) -> Indices:
     """Refit, and drop the share ``step`` of the surplus that has the smallest weights, until k.
 
+    Returns all indices: the k that are left, then the others from the last dropped to the first.
     ``columns`` is overwritten.
     """
     n_rows = columns.shape[1]
     targets = targets.astype(columns.dtype)
     indices = np.arange(len(columns))
+    eliminated = []
     # While columns outnumber rows, keep the rows' Gram matrix and take dropped columns out of it.
     if len(indices) > n_rows:
         gram = add_row_products(np.zeros((n_rows, n_rows), columns.dtype, order="F"), columns.T)
     while len(indices) > max(k, n_rows):
         dropped = _weakest(columns @ _solve(gram, alpha, targets), k, step)
+        eliminated.append(indices[dropped])
         n_left = len(indices) - len(dropped)
         if n_left > max(k, n_rows):
             gram = add_row_products(gram, columns[dropped].T, sign=-1.0)
@@ -74,10 +77,12 @@ def eliminate(columns: Floats, targets: Floats, k: int, alpha: float, step: floa
     if len(indices) > k:
         gram, products = columns @ columns.T, columns @ targets
     while len(indices) > k:
+        dropped = _weakest(_solve(gram.T, alpha, products), k, step)
+        eliminated.append(indices[dropped])
         kept = np.ones(len(indices), dtype=bool)
-        kept[_weakest(_solve(gram.T, alpha, products), k, step)] = False
+        kept[dropped] = False
         gram, products, indices = gram[kept].compress(kept, axis=1), products[kept], indices[kept]
-    return indices
+    return np.concatenate([*eliminated, indices])[::-1]
 
 
 def forward(columns: Floats, targets: Floats, k: int, alpha: float) -> Indices:

@@ -5,7 +5,7 @@ import warnings
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import validate_data
 
 from skfacesel._blas import one_blas_thread
@@ -48,6 +48,9 @@ class LeastSquaresSelector(SupervisedSelector):
     ----------
     support_ : ndarray of shape (n_features,)
         True for the features kept.
+    ranking_ : ndarray of shape (n_features,)
+        1 for the features kept. ``"eliminate"`` and ``"weights"`` number the others from 2, the
+        last to go first. Features that the method does not rank share the highest number.
     alpha_ : float
         The penalty used.
     n_features_in_ : int
@@ -110,7 +113,11 @@ class LeastSquaresSelector(SupervisedSelector):
         if len(chosen) > self.k:
             with one_blas_thread():  # rounding settles ties, and varies with the thread count
                 chosen = chosen[self._search(table if varies.all() else table[:, varies], problem)]
-        elif 0 < len(chosen) < self.k:
+        self.ranking_ = np.full(table.shape[1], len(chosen) + 1)
+        self.ranking_[chosen] = np.maximum(np.arange(len(chosen)) + 2 - self.k, 1)
+        if len(chosen) >= self.k:
+            chosen = chosen[: self.k]
+        elif len(chosen):
             message = f"k={self.k}, but only {len(chosen)} features are not constant; all are kept."
             warnings.warn(message, UserWarning, stacklevel=2)
         self._select(chosen, if_empty="every column of X is constant.")
@@ -134,3 +141,35 @@ class LeastSquaresSelector(SupervisedSelector):
         if self.method == "exhaustive":
             return subsets.exhaustive(*task)
         return subsets.eliminate(*task, step=1.0 if self.method == "weights" else self.step)
+
+
+def least_squares_cost(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
+    """Price each feature by its rank in least-squares elimination, for a selector's ``cost``.
+
+    The smallest (alpha, beta)-k set judges features by their codes alone. The cheapest set under
+    these prices also favours features that a linear classifier can use together.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        Finite numbers.
+    y : array-like of shape (n_rows,)
+        Class labels.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+        1 for the feature that is eliminated last, 2 for the one before, and so on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from skfacesel import AlphaBetaKSelector, least_squares_cost
+    >>> X, y = load_wine(return_X_y=True)
+    >>> least_squares_cost(X, y).argsort()[:3]
+    array([12,  6,  9])
+    >>> AlphaBetaKSelector(alpha=1, cost=least_squares_cost).fit(X, y).status_
+    'optimal'
+    """
+    # Only rough ranks are needed, so large steps do.
+    return LeastSquaresSelector(1, step=0.4).fit(X, y).ranking_.astype(np.float64)

@@ -123,6 +123,14 @@ PRESETS: Mapping[str, Model] = MappingProxyType({
         Layer(512, filter_size=3, pool_size=9, pool_order=10,
               normalization=Normalization(5, stretch=0.1, threshold=0.1, remove_mean=True)),
     ),
+    # Not from the paper: screened on cropped, aligned faces, for a canvas of 165 and whitening.
+    "faces": (
+        Normalization(7, stretch=2.5),
+        Layer(32, filter_size=3, pool_size=5, normalization=Normalization(3, stretch=0.2)),
+        Layer(128, filter_size=3, pool_size=5, normalization=Normalization(3, stretch=10)),
+        Layer(768, filter_size=3, pool_size=7, pool_order=2, pool_stride=4,
+              normalization=Normalization(1, stretch=10)),
+    ),
 })  # fmt: skip
 
 

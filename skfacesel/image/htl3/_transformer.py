@@ -25,6 +25,7 @@ from skfacesel.image.htl3._model import (
     output_shape,
 )
 from skfacesel.image.htl3._network import extract
+from skfacesel.image.htl3._whitening import apply_whitening, learn_whitening
 
 # Enough to fill the layers' groups, and few enough for Ctrl-C and the progress bar.
 _PIXELS_PER_TASK, _IMAGES_PER_TASK = 16 * 200 * 200, 64
@@ -34,11 +35,11 @@ _MAX_SIDE = 16_384
 class HTL3Transformer(ImageTransformer):
     """Turn images into the random convolutional features of Cox and Pinto (2011).
 
-    Nothing is learnt from the data. The defaults are the published model, with 25,600 features.
+    The defaults are the published model, with 25,600 features. Only ``whiten`` learns from the data.
 
     Parameters
     ----------
-    model : {"ht-l3-1", "l3-prime"} or sequence, default="ht-l3-1"
+    model : {"ht-l3-1", "l3-prime", "faces"} or sequence, default="ht-l3-1"
         A preset, or one :class:`~skfacesel.image.htl3.Normalization` followed by at least one
         :class:`~skfacesel.image.htl3.Layer`.
     image_size : int, (int, int) or None, default=200
@@ -49,6 +50,9 @@ class HTL3Transformer(ImageTransformer):
         edge; less than 0.5. Tightly cropped faces gain much from 0.15 to 0.3.
     mirror : bool, default=False
         Whether to average each image's features with those of its mirror image.
+    whiten : bool, default=False
+        Whether to centre the features, decorrelate the channels and bring each cell to about unit
+        length. The means and the matrix are learnt in ``fit``, without labels.
     rescale : bool, default=True
         Whether to stretch each image's grey levels to [0, 1].
     image_shape : (int, int) or None, default=None
@@ -70,6 +74,10 @@ class HTL3Transformer(ImageTransformer):
         Height and width of the canvas.
     output_shape_ : (int, int, int)
         Rows, columns and channels of an image's features, which are flattened in that order.
+    mean_ : ndarray of shape (n_cells, n_channels) or None
+        The mean of the training images' features; None without ``whiten``.
+    whitening_ : ndarray of shape (n_channels, n_channels) or None
+        The matrix that decorrelates the channels; None without ``whiten``.
     n_features_in_ : int
         Width of the flat rows seen in ``fit``; only with ``image_shape``.
 
@@ -83,6 +91,9 @@ class HTL3Transformer(ImageTransformer):
     ((2, 25600), (10, 10, 256))
     """
 
+    mean_: NDArray[np.float32] | None
+    whitening_: NDArray[np.float32] | None
+
     def __init__(
         self,
         model: str | Sequence[Normalization | Layer] = "ht-l3-1",
@@ -90,6 +101,7 @@ class HTL3Transformer(ImageTransformer):
         image_size: int | tuple[int, int] | None = 200,
         margin: float = 0.0,
         mirror: bool = False,
+        whiten: bool = False,
         rescale: bool = True,
         image_shape: tuple[int, int] | None = None,
         random_state: int | np.random.RandomState | None = 42,
@@ -100,6 +112,7 @@ class HTL3Transformer(ImageTransformer):
         self.image_size = image_size
         self.margin = margin
         self.mirror = mirror
+        self.whiten = whiten
         self.rescale = rescale
         self.image_shape = image_shape
         self.random_state = random_state
@@ -107,7 +120,7 @@ class HTL3Transformer(ImageTransformer):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and fix the filters and the size of the output.
+        """Fix the filters and the size of the output, and learn the whitening if asked to.
 
         Parameters
         ----------
@@ -120,9 +133,34 @@ class HTL3Transformer(ImageTransformer):
         -------
         self
         """
+        images = self._prepare(X)
+        if self.whiten:
+            self.mean_, self.whitening_ = learn_whitening(self._features(images))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
+        """Fit, and return the features, from one pass over the images.
+
+        Parameters
+        ----------
+        X : images
+            In any form that ``fit`` takes.
+        y : ignored
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_features), float32
+        """
+        features = self._features(self._prepare(X))
+        if self.whiten:
+            self.mean_, self.whitening_ = learn_whitening(features)
+        return self._finish(features)
+
+    def _prepare(self, X: Any) -> ImageBatch:
         model = as_model(self.model)
         check_number("margin", self.margin, at_least=0, below=0.5)
         check_flag("mirror", self.mirror)
+        check_flag("whiten", self.whiten)
         check_flag("rescale", self.rescale)
         check_number("n_jobs", self.n_jobs, integer=True, also=[None])
         seed, shape = _as_seed(self.random_state), _as_shape(self.image_size)
@@ -134,7 +172,8 @@ class HTL3Transformer(ImageTransformer):
             _check_size(f"image_size={self.image_size!r}", shape, model)
         self.model_, self.seed_, self.canvas_shape_ = model, seed, shape
         self.output_shape_ = output_shape(model, shape)
-        return self
+        self.mean_ = self.whitening_ = None
+        return images
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Compute the features.
@@ -149,14 +188,22 @@ class HTL3Transformer(ImageTransformer):
         ndarray of shape (n_images, n_features), float32
         """
         check_is_fitted(self)
-        images = self._read_images(X, reset=False)
+        return self._finish(self._features(self._read_images(X, reset=False)))
+
+    def _features(self, images: ImageBatch) -> NDArray[np.float32]:
+        """Return the network's output, of shape (image, cell, channel)."""
         size = self._task_size(len(images))
         features = np.empty((len(images), math.prod(self.output_shape_)), np.float32)
         progress = "HT-L3" if self.verbose else None
         parts = map_tasks(self._extract, images.split(size), n_jobs=self.n_jobs, progress=progress)
         for index, part in enumerate(parts):
             features[index * size : (index + 1) * size] = part
-        return features
+        return features.reshape(len(images), -1, self.output_shape_[2])
+
+    def _finish(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        if self.mean_ is not None and self.whitening_ is not None:
+            apply_whitening(features, self.mean_, self.whitening_)
+        return features.reshape(len(features), -1)
 
     def _task_size(self, n_images: int) -> int:
         """Return a number of images per task that keeps all workers busy to the end."""
