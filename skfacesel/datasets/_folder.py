@@ -1,6 +1,7 @@
 """Load a folder of labelled photographs."""
 
 import re
+import reprlib
 import warnings
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
@@ -19,7 +20,11 @@ Pattern = str | re.Pattern[str] | None
 Label = str | re.Pattern[str] | Callable[[Path], Any] | None
 
 _LEFT_OUT = "left out by pattern"
-_SPLIT_NAMES = frozenset({"train", "training", "test", "testing", "val", "valid", "validation"})
+_SPLIT_NAME = re.compile(
+    r"(.+[ _-])?(train(ing)?|test(ing)?|val|valid(ation)?|eval(uation)?|holdout|gallery|probes?)"
+    r"[ _-]?(set|data|images|faces|split|\d*)",
+    re.IGNORECASE,
+)
 
 
 def load_faces(
@@ -170,9 +175,17 @@ def _label_by_rule(label: Label, path: Path) -> Any:
         found = match and match[1 if match.re.groups else 0]
     else:
         raise ParameterError(f"label must be a regular expression or a callable; got {label!r}.")
-    if found is None or (isinstance(found, str) and not found):
+    if _is_missing(found):
         raise ValueError(f"label={label!r} finds no label for '{path}'; pattern can leave it out.")
     return found
+
+
+def _is_missing(label: Any) -> bool:
+    """Catch what a look-up in a table gives for a gap; among names, NaN would become "nan"."""
+    try:
+        return bool(label is None or label == "" or label != label)
+    except TypeError:  # pandas.NA
+        return True
 
 
 def _label_by_folder(root: Path, paths: list[Path], skipped: dict[Path, str]) -> dict[Path, str]:
@@ -182,7 +195,7 @@ def _label_by_folder(root: Path, paths: list[Path], skipped: dict[Path, str]) ->
     labels = {path: composed(place[0]) for path, place in places.items() if place}
     gaps = {}
     if labels:
-        _check_depth(root, {place for place in places.values() if place})
+        _check_layout(root, list(places.values()))
         gaps = {path: "picture outside the people's folders" for path in paths if not places[path]}
     explained = {place[0] for place in places.values() if place}
     explained |= {path.parts[depth] for path, reason in skipped.items() if reason == _LEFT_OUT}
@@ -196,13 +209,16 @@ def _label_by_folder(root: Path, paths: list[Path], skipped: dict[Path, str]) ->
     return labels or dict.fromkeys(paths, composed(root.resolve().name))
 
 
-def _check_depth(root: Path, places: set[tuple[str, ...]]) -> None:
-    """Refuse to call ``train`` and ``test``, or an archive's one top folder, people."""
-    tops = sorted({place[0] for place in places})
-    wrapped = len(tops) == 1 and len(places) > 1 and (tops[0],) not in places
-    splits = [top for top in tops if top.lower() in _SPLIT_NAMES]
-    if wrapped or len(splits) > 1:
+def _check_layout(root: Path, places: list[tuple[str, ...]]) -> None:
+    """Refuse to take for people ``train`` and ``test``, an archive's top, or a stray folder."""
+    tops = sorted({place[0] for place in places if place})
+    splits = [top for top in tops if _SPLIT_NAME.fullmatch(top)]
+    wrapped = len(tops) == 1 and len({place[1] for place in places if place[1:]}) > 1
+    mostly_flat = 2 * places.count(()) > len(places)
+    if len(splits) > 1 or wrapped or mostly_flat:
+        suspects = splits if len(splits) > 1 else tops
         raise ValueError(
-            f"The folders {splits or tops} in '{root}' do not look like people. Load one of "
-            "them, or say who is who, for example with label=lambda path: path.parent.name."
+            f"The folders {reprlib.repr(suspects)} in '{root}' do not look like people"
+            f"{', since most pictures lie beside them' if mostly_flat else ''}. Load one of them, "
+            "or say who is who with label, for example label=lambda path: path.parent.name."
         )

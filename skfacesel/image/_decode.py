@@ -2,6 +2,7 @@
 
 import bz2
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,9 @@ Pixels = NDArray[np.float32]
 PathLike = str | os.PathLike[str]
 
 # Pillow would mistake the small preview in many of these files for the photograph.
-CAMERA_RAW_ENDINGS = frozenset({"arw", "cr2", "cr3", "dng", "nef", "orf", "pef", "raf", "rw2"})
+CAMERA_RAW_ENDINGS = frozenset(
+    {"3fr", "arw", "cr2", "cr3", "crw", "dng", "nef", "nrw", "orf", "pef", "raf", "rw2", "srw"}
+)
 # Pillow recognises these, but they are data or documents; decoding EPS would run Ghostscript.
 _NOT_PICTURES = frozenset({"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"})
 # Rec. 601 in whole thousandths: sums of 8-bit levels are then exact, whatever BLAS does.
@@ -32,13 +35,13 @@ class UnreadableImageError(ValueError):
 
 
 def _full_scale(dtype: np.dtype[Any]) -> int:
-    return int(np.iinfo(dtype).max) if dtype.kind == "u" and dtype.itemsize <= 2 else 1
+    return 256**dtype.itemsize - 1 if dtype.kind == "u" and dtype.itemsize <= 2 else 1
 
 
-def scale_levels(array: NDArray[Any]) -> Pixels:
+def scale_levels(array: NDArray[Any], out: Pixels | None = None) -> Pixels:
     """Map 8-bit and 16-bit unsigned levels to [0, 1]; other types keep their values."""
-    if (full := _full_scale(array.dtype)) > 1:
-        return np.divide(array, full, dtype=np.float32)
+    if (full := _full_scale(array.dtype)) > 1 or out is not None:
+        return np.divide(array, full, dtype=np.float32, out=out)
     return array.astype(np.float32, copy=False)
 
 
@@ -68,15 +71,22 @@ def grey_from_array(array: NDArray[Any]) -> Pixels:
     return scale_levels(array) if array.ndim == 2 else grey_from_channels(array)
 
 
+def _deep_white(image: Image.Image, largest: float) -> int:
+    """Pillow's conversions to "F" and "I" keep 8-bit levels, but 16-bit PGM opens as "I" too."""
+    if image.mode == "F":
+        return 1 if largest < 2 else 255
+    return 255 if image.mode == "I" and image.format != "PPM" and largest <= 255 else 65535
+
+
 def _grey_from_deep(image: Image.Image) -> Pixels:
     """Convert grey of more than 8 bits, which Pillow's own conversions would clip."""
     levels = np.asarray(image)
-    grey = np.divide(levels, 1 if image.mode == "F" else 65535, dtype=np.float32)
-    low, high = float(grey.min()), float(grey.max())
+    low, high = float(levels.min()), float(levels.max())
     if not np.isfinite([low, high]).all():
         raise ValueError("it contains NaN or infinity")
-    if low < 0 or high > 1:
-        grey = (grey - low) / (high - low or 1)
+    white = _deep_white(image, high)
+    black, span = (0, white) if low >= 0 and high <= white else (low, high - low or 1)
+    grey = (levels.astype(np.float32) - black) / span
     if "transparency" in image.info:
         grey[levels == image.info["transparency"]] = 1
     return grey
@@ -111,7 +121,10 @@ def grey_from_pillow(image: Image.Image) -> Pixels:
     """Convert a Pillow image to the upright grey picture that a viewer shows."""
     check_pixel_count(image)
     image.load()  # Loading a TIFF already turns it and clears its orientation.
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, struct.error):  # A viewer shows a sound picture despite garbled EXIF.
+        orientation = 1
     swapped = orientation in (5, 6, 7, 8)
     upright = np.empty(image.size if swapped else image.size[::-1], dtype=np.float32)
     row_step, column_step = _ORIENTATION_STEPS.get(orientation, (1, 1))

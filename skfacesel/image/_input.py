@@ -96,12 +96,11 @@ class ImageBatch:
     def _stack_array(self) -> Pixels:
         """Convert and check a block at a time, while it is in the processor's cache."""
         stacked = np.empty(self.sources.shape[:3], dtype=np.float32)
-        convert = scale_levels if self.sources.ndim == 3 else grey_from_channels
         step = max(1, _BLOCK_PIXELS // stacked[0].size)
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(self), step):
-                block = stacked[start : start + step]
-                block[:] = convert(self.sources[start : start + step])
+                block, part = stacked[start : start + step], self.sources[start : start + step]
+                scale_levels(part if part.ndim == 3 else grey_from_channels(part), out=block)
                 if self.sources.dtype.kind == "f":
                     self._check_finite(block, start)
         return stacked
@@ -210,8 +209,8 @@ def _check_array(array: NDArray[Any]) -> NDArray[Any]:
         return array[:, 0]
     if array.ndim < 3:
         return array
-    # No real batch is of images that are 32 or more pixels high and only 3 or 4 wide.
-    if array.ndim == 3 and array.shape[2] in (3, 4) and min(array.shape[:2]) >= 32:
-        raise ValueError(f"X, of shape {array.shape}, looks like one colour image: pass [X].")
+    # No real batch is of images that are 32 or more pixels high and only 1, 3 or 4 wide.
+    if array.ndim == 3 and array.shape[2] in (1, 3, 4) and min(array.shape[:2]) >= 32:
+        raise ValueError(f"X, of shape {array.shape}, looks like one image: pass [X].")
     _check_image_shape("Each image in X", array.shape[1:])
     return _as_real_array("X", array)

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageFile
@@ -103,12 +104,47 @@ def test_loose_pictures_and_empty_people_are_reported(tmp_path):
     assert within(tmp_path, faces.skipped) == ["bob", "group.png"]
 
 
-@pytest.mark.parametrize("tops", [("train", "Test", "extra"), ("archive",) * 3])
+@pytest.mark.parametrize(
+    "tops",
+    [
+        ("train", "Test", "extra"),
+        ("training_set", "test_set", "test_set"),
+        ("faces-train", "faces-eval", "faces-eval"),
+        ("gallery", "probe1", "probe2"),
+        ("archive",) * 3,
+    ],
+)
 def test_folders_above_the_people_are_not_taken_for_people(tmp_path, tops):
     put(tmp_path, f"{tops[0]}/ann/1.png", f"{tops[1]}/bob/1.png", f"{tops[2]}/bob/2.png")
     with pytest.raises(ValueError, match="do not look like people"):
         load_faces(tmp_path)
     assert set(load_faces(tmp_path, label=lambda path: path.parent.name).target) == {"ann", "bob"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["archive/ann/1.png", "archive/bob/1.png", "archive/montage.png"],
+        ["ann_1.png", "bob_1.png", "thumbnails/ann_1.png"],
+    ],
+)
+def test_a_stray_picture_does_not_make_a_person(tmp_path, names):
+    put(tmp_path, *names)
+    with pytest.raises(ValueError, match="do not look like people"):
+        load_faces(tmp_path)
+
+
+def test_people_may_have_sittings_and_names_that_resemble_splits(tmp_path):
+    people = ["Val Kilmer", "Valerie", "Testa", "Sandoval", "test"]
+    put(tmp_path, *(f"{person}/{sitting}/1.png" for person in people for sitting in "ab"))
+    assert set(load_faces(tmp_path).target) == set(people)
+
+
+@pytest.mark.parametrize("gap", [None, "", np.nan, pd.NA])
+def test_a_gap_in_a_table_of_labels_is_no_person(tmp_path, gap):
+    put(tmp_path, "1.png", "2.png")
+    with pytest.raises(ValueError, match=r"no label for .*2\.png"):
+        load_faces(tmp_path, label=lambda path: {"1": "ann", "2": gap}[path.stem])
 
 
 def test_links_are_followed_once(tmp_path):

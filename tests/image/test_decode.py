@@ -11,6 +11,7 @@ from PIL import Image, ImageFile, ImageOps
 
 from skfacesel.datasets import load_image
 from skfacesel.image._decode import grey_from_array, grey_from_pillow
+from skfacesel.image._input import as_images
 
 COLOUR = np.random.default_rng(0).integers(0, 256, (30, 20, 3), dtype=np.uint8)
 
@@ -170,3 +171,26 @@ def test_real_files_agree_with_their_pillow_images_and_arrays(shared):
             deep = image.mode.startswith("I")
             array = np.asarray(image, np.uint16) if deep else np.asarray(image.convert("RGBA"))
         assert_array_equal(grey_from_array(array), pixels)
+
+
+@pytest.mark.parametrize("ending", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("exif", [b"no TIFF header", b"II*\0"])
+def test_garbled_exif_does_not_spoil_a_sound_picture(tmp_path, ending, exif):
+    image = Image.linear_gradient("L").resize((6, 9))
+    image.save(tmp_path / f"plain.{ending}")
+    image.save(tmp_path / f"garbled.{ending}", exif=b"Exif\0\0" + exif, dpi=(72, 72))
+    assert_array_equal(*(load_image(path) for path in tmp_path.iterdir()))
+
+
+@pytest.mark.parametrize("mode", ["F", "I"])
+def test_pillows_deep_modes_keep_eight_bit_levels(tmp_path, mode):
+    levels = np.array([[40, 90, 200]], np.uint8)
+    image = Image.fromarray(levels).convert(mode)
+    image.save(tmp_path / "deep.tif")
+    assert_allclose(as_images([image, tmp_path / "deep.tif"]).stack(), [levels / 255] * 2)
+
+
+def test_a_dark_sixteen_bit_file_stays_dark(tmp_path):
+    for name in ("dark.pgm", "dark.png"):
+        Image.fromarray(np.array([[0, 200]], np.uint16)).save(tmp_path / name)
+        assert_allclose(load_image(tmp_path / name), [[0, 200 / 65535]])

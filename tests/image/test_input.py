@@ -102,7 +102,8 @@ def test_stack_copies_and_agrees_with_single_images_across_blocks():
     [
         ("a.jpg", r"Pass \[X\]"),
         (Image.new("L", (4, 4)), r"Pass \[X\]"),
-        (np.zeros((40, 40, 3)), "one colour image"),
+        (np.zeros((40, 40, 3)), "looks like one image"),
+        (np.zeros((40, 40, 1)), "looks like one image"),
         (ROWS, "image_shape"),
         (ROWS.tolist(), "image_shape"),
         (pd.DataFrame(ROWS), "image_shape"),
