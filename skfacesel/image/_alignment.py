@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageTransform
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfacesel._validation import ParameterError, check_number
@@ -197,26 +196,44 @@ def _align(
     wanted: NDArray[np.float64],
     shape: tuple[int, int],
 ) -> Pixels:
-    # Pillow measures from a pixel's corner. The output's point p shows turn * p + origin.
-    left, right = (wanted + 0.5).view(np.complex128)
+    left, right = wanted.view(np.complex128)
+    # The output's point p = x + iy shows the picture's point turn * p + origin.
     turn = (eyes[1] - eyes[0]) / (right - left)
-    origin = eyes[0] + (0.5 + 0.5j) - turn * left
-    matrix = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
-    if abs(turn) > _LARGEST_PLAIN_REDUCTION:
-        height, width = (max(1, round(side / abs(turn))) for side in pixels.shape)
-        matrix *= [[width / pixels.shape[1]], [height / pixels.shape[0]]]
-        pixels = resample(pixels, (height, width))
-    return _warp(pixels, matrix, shape)
-
-
-def _warp(pixels: Pixels, matrix: NDArray[np.float64], shape: tuple[int, int]) -> Pixels:
-    """Sample at ``matrix @ (x, y, 1)``, from a cut-out that repeats the edge where it overhangs."""
-    height, width = shape
-    corners = matrix @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
-    columns, rows = (np.arange(int(min(line)) - 2, int(max(line)) + 2) for line in corners.tolist())
-    cut_out = Image.fromarray(pixels.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
-    shifted = matrix - [[0, 0, columns[0]], [0, 0, rows[0]]]
-    affine = ImageTransform.AffineTransform(shifted.ravel().tolist())
-    return np.asarray(
-        cut_out.transform((width, height), affine, resample=Image.Resampling.BILINEAR)
+    origin = eyes[0] - turn * left
+    down, across = origin + 1j * turn * np.arange(shape[0]), turn * np.arange(shape[1])
+    y, x = (
+        np.add.outer(part(down).astype(np.float32), part(across).astype(np.float32))
+        for part in (np.imag, np.real)
     )
+    if (reduction := abs(turn)) > _LARGEST_PLAIN_REDUCTION:
+        rows, height = _shrink_axis(y, pixels.shape[0], reduction)
+        columns, width = _shrink_axis(x, pixels.shape[1], reduction)
+        pixels = resample(pixels[rows, columns], (height, width))
+    return _interpolate(pixels, y, x)
+
+
+def _shrink_axis(positions: Pixels, side: int, reduction: float) -> tuple[slice, int]:
+    """Return the span that the face needs and its length once shrunk; move the positions there."""
+    start = max(0, int(positions.min() - 3 * reduction))
+    stop = min(side, int(positions.max() + 3 * reduction) + 1)
+    length = max(1, round((stop - start) / reduction))
+    positions[:] = (positions + (0.5 - start)) * (length / (stop - start)) - 0.5
+    return slice(start, stop), length
+
+
+def _interpolate(pixels: Pixels, y: Pixels, x: Pixels) -> Pixels:
+    """Sample bilinearly, repeating the edge; the positions are overwritten."""
+    height, width = pixels.shape
+    top, left = np.floor(y.clip(0, height - 1, out=y)), np.floor(x.clip(0, width - 1, out=x))
+    y -= top
+    x -= left
+    places = top.astype(np.intp) * width + left.astype(np.intp)
+    # A neighbour beyond the last row or column has weight 0, so any pixel may stand in for it.
+    line = pixels.ravel()
+    upper, upper_right, lower, lower_right = (
+        line[min(offset, line.size - 1) :].take(places, mode="clip")
+        for offset in (0, 1, width, width + 1)
+    )
+    upper += x * (upper_right - upper)
+    lower += x * (lower_right - lower)
+    return upper + y * (lower - upper)

@@ -114,18 +114,20 @@ class Downsampler(BlockTransformer):
         return tuple(len(range(0, side, self.factor)) for side in self.input_shape_)
 
     def _transform_block(self, block: Pixels) -> Pixels:
-        shorter = _average_rows(block, self.factor)
-        return _average_rows(shorter.mT, self.factor).mT
+        sums = _add_rows(_add_rows(block, self.factor).mT, self.factor).mT
+        sums /= self.factor**2
+        # The last squares may be cut short.
+        for edge, side in zip((sums[:, -1], sums[:, :, -1]), self.input_shape_, strict=True):
+            if remainder := side % self.factor:
+                edge *= self.factor / remainder
+        return sums
 
 
-def _average_rows(block: Pixels, factor: int) -> Pixels:
-    height = block.shape[1]
+def _add_rows(block: Pixels, factor: int) -> Pixels:
     sums = block[:, ::factor].copy(order="K")
-    for offset in range(1, min(factor, height)):
+    for offset in range(1, min(factor, block.shape[1])):
         rows = block[:, offset::factor]
         sums[:, : rows.shape[1]] += rows
-    sums[:, : height // factor] /= factor
-    sums[:, height // factor :] /= height % factor or 1
     return sums
 
 

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+_FLOATS = [np.float64, np.float32]
+
 
 def cumulative_match_curve(
     y_true: ArrayLike, y_score: ArrayLike, *, labels: ArrayLike | None = None
@@ -38,7 +40,7 @@ def cumulative_match_curve(
     (array([1, 2, 3]), array([0.5, 1. , 1. ]))
     """
     truth = column_or_1d(y_true)
-    scores = check_array(y_score, ensure_2d=False, dtype=np.float64, input_name="y_score")
+    scores = check_array(y_score, ensure_2d=False, dtype=_FLOATS, input_name="y_score")
     check_consistent_length(truth, scores)
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
@@ -52,8 +54,14 @@ def cumulative_match_curve(
     people, starts = np.unique(columns[order], return_index=True)
     if unknown := set(truth.tolist()) - set(people.tolist()):
         raise ValueError(f"y_true has people who are not in labels: {min(unknown, key=str)!r}.")
-    best = np.maximum.reduceat(scores[:, order], starts, axis=1)
-    own = best[np.arange(len(truth)), np.searchsorted(people, truth), np.newaxis]
-    n_better, n_tied = (best > own).sum(axis=1), (best == own).sum(axis=1)
+    own_columns = np.searchsorted(people, truth)
+    if len(people) < len(columns):
+        scores = np.maximum.reduceat(scores.take(order, axis=1), starts, axis=1)
+    else:
+        own_columns = order[own_columns]
+    own = scores[np.arange(len(truth)), own_columns, np.newaxis]
+    standings = [np.count_nonzero(scores > own, axis=1), np.count_nonzero(scores == own, axis=1)]
+    (n_better, n_tied), n_probes = np.unique(standings, axis=1, return_counts=True)
     ranks = np.arange(1, len(people) + 1)
-    return ranks, np.clip((ranks[:, np.newaxis] - n_better) / n_tied, 0, 1).mean(axis=1)
+    found = np.clip((ranks[:, np.newaxis] - n_better) / n_tied, 0, 1)
+    return ranks, found @ n_probes / len(truth)

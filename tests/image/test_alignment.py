@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from scipy.ndimage import map_coordinates
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -133,3 +134,23 @@ def test_what_lies_outside_the_picture_repeats_its_edge():
     aligner = EyeAligner(20, eye_distance=0.25, eye_height=0.5)
     aligned = aligner.fit_transform([(image, 2, 4.5, 7, 4.5)])[0]
     assert_allclose(aligned, np.pad(image, 5, mode="edge"), atol=1e-6)
+
+
+@given(st.integers(1, 40), st.integers(3, 40), st.floats(-1, 1))
+def test_interpolation_agrees_with_scipy(height, width, slope):
+    image = np.random.default_rng(0).random((height, width))
+    left = (height - 1) / 2 * 1j
+    line = 2 + 0.4j * slope
+    eyes = left.real, left.imag, (left + line).real, (left + line).imag
+    aligned = EyeAligner(20, eye_distance=0.1, eye_height=0.5).fit_transform([(image, *eyes)])
+    rows, columns = np.indices((20, 20))
+    points = left + line * (columns - 8.5 + 1j * (rows - 9.5)) / 2
+    expected = map_coordinates(image, [points.imag, points.real], order=1, mode="nearest")
+    assert_allclose(aligned[0], expected, atol=1e-5)
+
+
+def test_a_face_in_a_large_photograph_is_aligned_as_if_cut_out():
+    photograph = np.random.default_rng(0).random((900, 1200))
+    whole = photograph, 700.3, 400, 740, 405
+    part = photograph[300:550, 600:850], 100.3, 100, 140, 105
+    assert_allclose(*EyeAligner(20).fit_transform([whole, part]), atol=1e-4)

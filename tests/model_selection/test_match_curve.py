@@ -42,3 +42,12 @@ def test_binary_decision_function():
 def test_bad_input(y, scores, labels, message):
     with pytest.raises(ValueError, match=message):
         cumulative_match_curve(y, scores, labels=labels)
+
+
+def test_the_columns_may_come_in_any_order():
+    scores = np.float32([[3, 2, 1], [3, 2, 1]])
+    assert cumulative_match_curve(["z", "m"], scores, labels=list("zam"))[1].tolist() == [
+        0.5,
+        0.5,
+        1,
+    ]
