@@ -62,6 +62,10 @@ def scipy_tan_triggs(image):
     return 10 * np.tanh(edges / 10)
 
 
+def pillow_resize(image):
+    return np.asarray(Image.fromarray(image).resize((128, 128), Image.Resampling.BILINEAR))
+
+
 def skimage_align(image):
     turn = SimilarityTransform(scale=min(image.shape) / 128, rotation=0.1)
     return warp(image, turn, output_shape=(128, 128), order=1, mode="edge")
@@ -91,10 +95,11 @@ CONTESTS = {
     "2 x 2 averaging": (
         Downsampler().fit_transform,
         {
-            "scikit-image": lambda images: downscale_local_mean(images, (1, 2, 2)),
             "Pillow, 8 bits": each(lambda image: np.asarray(Image.fromarray(image).reduce(2))),
+            "scikit-image": lambda images: downscale_local_mean(images, (1, 2, 2)),
         },
     ),
+    "Resizing": (Resizer(128).fit_transform, {"Pillow, 8 bits": each(pillow_resize)}),
     "Eye alignment": (align, {"scikit-image": each(skimage_align)}),
 }
 

@@ -5,6 +5,7 @@ import sys
 import time
 import tracemalloc
 
+import numpy as np
 from threadpoolctl import threadpool_info
 
 from tests.shared_data import MISSING, shared_folder
@@ -41,7 +42,12 @@ def peak_megabytes(function):
 
 
 def blas_kernel():
-    blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
+    """Name numpy's BLAS; SciPy's wheels load another, often of another version."""
+    version = np.show_config("dicts")["Build Dependencies"]["blas"].get("version")
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    if not pools:
+        return "a BLAS that threadpoolctl does not know"
+    blas = max(pools, key=lambda pool: ("numpy" in pool["filepath"], pool["version"] == version))
     return f"{blas['internal_api']} {blas['version']}, {blas.get('architecture')} kernel"
 
 
