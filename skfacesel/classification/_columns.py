@@ -10,6 +10,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, get_tags
 
 from skfacesel._parallel import map_tasks
+from skfacesel._rows import take_rows
 from skfacesel.classification._codes import Code
 from skfacesel.classification._decoding import Floats, Indices, calibrate
 from skfacesel.classification._neighbor_vote import deflate
@@ -63,14 +64,7 @@ def score_columns(
 
 
 def _take(X: Any, rows: Indices | None, kernel_columns: Indices | None) -> Any:
-    """Return rows of ``X``, or all for None, safe from a base learner that works in place."""
-    if rows is not None:
-        X = _safe_indexing(X, rows)
-    elif isinstance(X, np.ndarray):
-        X = X.view()
-        X.flags.writeable = False
-    elif hasattr(X, "copy"):
-        X = X.copy()
+    X = take_rows(X, rows)
     return X if kernel_columns is None else _safe_indexing(X, kernel_columns, axis=1)
 
 
@@ -151,8 +145,7 @@ class ColumnFitter:
 
     def _fit_rows(self, signs: Code, members: Indices) -> Any:
         sides = (signs[self.y[members]] > 0).astype(int)
-        rows = members if len(members) < len(self.y) else None
-        return clone(self.estimator).fit(self._rows(rows, members), sides)
+        return clone(self.estimator).fit(self._rows(members, members), sides)
 
     def _rows(self, rows: Indices | None, members: Indices) -> Any:
         pairwise = get_tags(self.estimator).input_tags.pairwise

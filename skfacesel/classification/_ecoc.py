@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.pipeline import make_pipeline
@@ -14,7 +15,14 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfacesel._validation import ParameterError, check_number, check_option, encode_labels
+from skfacesel._validation import (
+    ParameterError,
+    check_number,
+    check_option,
+    check_seed,
+    encode_labels,
+    naming_bad_column,
+)
 from skfacesel.classification import _codes, _decoding, _neighbor_vote
 from skfacesel.classification._codes import Code
 from skfacesel.classification._columns import Column, ColumnFitter, make_folds, score_columns
@@ -139,9 +147,8 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self
         """
         self._check_parameters()
-        X = self._check_rows(X, y, reset=True)
-        with np.errstate(invalid="ignore"):  # a label of NaN is refused, after a cast to integer
-            self.classes_, labels = encode_labels(y, owner=self)
+        X = self._check_rows(X, reset=True)
+        self.classes_, labels = encode_labels(y, owner=self)
         check_consistent_length(X, labels)
         extend = isinstance(self.code, str) and self.code == "cse"
         start = self._starting_code("initial_code" if extend else "code", X, labels)
@@ -149,9 +156,10 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         # Two classes have one column, whose base learner needs no decoder.
         self._decoding = self.decoding if len(self.classes_) > 2 else "hamming"
         vote = self._decoding == "loss" and self.n_neighbors > 0
-        learner = self._base_learner()
+        learner = self._base_learner(sparse=issparse(X))
         fitter = ColumnFitter(learner, X, labels, make_folds(self.cv, X, labels), vote, self.n_jobs)
-        columns = fitter.fit(list(start.T))
+        with naming_bad_column(X):
+            columns = fitter.fit(list(start.T))
         self.extensions_: list[dict[str, Any]] = []
         self.stop_reason_ = self._extend(columns, fitter) if extend else "fixed_code"
 
@@ -179,7 +187,8 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self, "confusion_matrix_")
         X = self._check_rows(X, reset=False)
         sides = None if self._kernel_labels is None else self.code_book_[self._kernel_labels]
-        scores = score_columns(self.estimators_, X, sides, n_jobs=self.n_jobs)
+        with naming_bad_column(X):
+            scores = score_columns(self.estimators_, X, sides, n_jobs=self.n_jobs)
         if len(self.classes_) == 2:
             return scores[:, 0] * self.code_book_[1, 0]
         costs = _decoding.costs(scores, self.code_book_, self._decoding, self._calibration)
@@ -211,11 +220,11 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags.input_tags.sparse |= self.estimator is None
         return tags
 
-    def _base_learner(self) -> Any:
+    def _base_learner(self, *, sparse: bool = True) -> Any:
         if self.estimator is not None:
             return self.estimator
-        # The kernel ignores the means, so leaving them in costs nothing and allows sparse input.
-        return make_pipeline(StandardScaler(with_mean=False), SVC(C=10, gamma="auto"))
+        # The kernel ignores the means in theory, but large ones drown it in rounding error.
+        return make_pipeline(StandardScaler(with_mean=not sparse), SVC(C=10, gamma="auto"))
 
     def _check_parameters(self) -> None:
         learner = self._base_learner()
@@ -232,17 +241,23 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_number("max_columns", self.max_columns, integer=True, at_least=1, also=[None])
         check_option("decoding", self.decoding, ("loss", "hamming", "euclidean"))
         check_number("n_neighbors", self.n_neighbors, integer=True, at_least=0)
+        check_seed(self.random_state)
+        check_number("n_jobs", self.n_jobs, integer=True, also=[None])
         if isinstance(self.cv, str | Number):
             check_number("cv", self.cv, integer=True, at_least=2, also=[None])
 
-    def _check_rows(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
+    def _check_rows(self, X: Any, *, reset: bool) -> Any:
         """Make rows selectable and check a table's width; the base learner judges the values."""
         (X,) = indexable(X)
-        shape = getattr(X, "shape", None) or (len(X),)
+        if not (shape := X.shape if hasattr(X, "shape") else () if X is None else (len(X),)):
+            raise ValueError(f"X must be a table or a sequence of rows; got {X!r}.")
         if shape[0] == 0:
             raise ValueError(f"X has 0 rows; {type(self).__name__} needs at least one.")
-        if y is None or len(shape) == 2:
-            validate_data(self, X, y, reset=reset, skip_check_array=True)
+        if len(shape) == 2:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        elif reset:
+            for stale in ("n_features_in_", "feature_names_in_"):
+                self.__dict__.pop(stale, None)
         return X
 
     def _starting_code(self, name: str, X: Any, y: Indices) -> Code:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skfacesel._ridge.arrays import Floats
 from skfacesel._ridge.kernel import fit_kernel, kernel_scores
@@ -15,10 +15,11 @@ from skfacesel._ridge.linear import fit_linear
 from skfacesel._ridge.problem import Problem
 from skfacesel._validation import (
     check_flag,
+    check_labelled_table,
     check_number,
     check_option,
     check_sample_weight,
-    encode_labels,
+    check_table,
 )
 
 MAX_GRAM_SIDE = 30_000
@@ -119,9 +120,8 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         check_flag("fit_intercept", self.fit_intercept)
         check_option("kernel", self.kernel, ["linear", "exponential"])
         check_number("gamma", self.gamma, above=0, at_most=50)
-        table, y = validate_data(self, X, y, dtype=_FLOAT_TYPES)
+        table, self.classes_, labels = check_labelled_table(self, X, y, dtype=_FLOAT_TYPES)
         self._check_size(*table.shape)
-        self.classes_, labels = encode_labels(y, owner=self)
         weights = self._row_weights(labels, sample_weight)
         if not weights.all():
             table, labels, weights = table[weights > 0], labels[weights > 0], weights[weights > 0]
@@ -190,7 +190,7 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
             Estimates of the targets: near +1 for a row's own class, and -1 for the others.
         """
         check_is_fitted(self, "intercept_")
-        table = validate_data(self, X, dtype=_FLOAT_TYPES, reset=False)
+        table = check_table(self, X, dtype=_FLOAT_TYPES, reset=False)
         width = max(getattr(self, "X_fit_", table[:1]).shape)
         batches = gen_batches(len(table), max(1, _BATCH_VALUES // width))
         scores = np.concatenate([self._scores(table[rows]) for rows in batches]) + self.intercept_

@@ -20,6 +20,7 @@ _KERNEL_DECAY = 5.0
 # A vote can overturn a difference in loss of at most 3 log(1.01 / 0.01), about 14.
 _WEIGHT = 3.0
 _FLOOR = 0.01
+_LARGER_SCALE = 1.4
 
 
 def deflate(training: Floats, sides: Code, held_out: Floats, held_out_sides: Code) -> Floats:
@@ -28,6 +29,10 @@ def deflate(training: Floats, sides: Code, held_out: Floats, held_out_sides: Cod
     A learner that memorises scores its training rows more confidently, and more alike, than new
     rows. Each side moves towards its held-out mean by the share of spread that it has lost.
     """
+    # Some learners, such as Gaussian models, score larger the fewer rows they have. The folds then
+    # say nothing of where the final learner will put new rows.
+    if np.abs(held_out).mean() > _LARGER_SCALE * np.abs(training).mean():
+        return training
     shift = np.zeros_like(training)
     seen_spread = unseen_spread = 0.0
     for side in (-1, 1):

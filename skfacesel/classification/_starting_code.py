@@ -1,4 +1,4 @@
-"""Build the output code that a parameter names, or check the matrix that it holds."""
+"""Build the output code that a parameter names."""
 
 from typing import Any
 

@@ -6,22 +6,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from skfacesel._validation import check_number, check_sample_weight, encode_labels
+from skfacesel._validation import (
+    check_labelled_table,
+    check_number,
+    check_sample_weight,
+    check_table,
+)
 from skfacesel.discretization._entropy import Sample
 from skfacesel.discretization._mdl import find_cuts, find_first_cuts
 from skfacesel.selection._base import SupervisedSelector
 
-_TABLE = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
+_TABLE: dict[str, Any] = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
 
 def _check_fit_input(
     estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> tuple[NDArray[np.floating], Sample]:
     check_number("n_jobs", estimator.n_jobs, integer=True, also=[None])
-    table, y = validate_data(estimator, X, y, **_TABLE)
-    _, labels = encode_labels(y, owner=estimator)
+    table, _, labels = check_labelled_table(estimator, X, y, **_TABLE)
     weights = check_sample_weight(sample_weight, len(table))
     if weights is not None and not (counted := weights > 0).all():
         table, labels, weights = table[counted], labels[counted], weights[counted]
@@ -111,7 +115,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             codes are floats: float32 for float32 input, otherwise float64.
         """
         check_is_fitted(self)
-        table = validate_data(self, X, reset=False, **_TABLE)
+        table = check_table(self, X, reset=False, **_TABLE)
         n_cuts = np.fromiter(map(len, self.cut_points_), dtype=np.intp)
         # One comparison settles all features with at most one cut: nearly all of a wide table.
         only_cut = np.full(len(n_cuts), np.inf)

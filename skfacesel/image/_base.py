@@ -6,9 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from skfacesel._validation import ParameterError
+from skfacesel._validation import ParameterError, check_table
 from skfacesel.image._input import ImageBatch, as_images, holds_images
 
 
@@ -28,7 +27,7 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
         if holds_images(X):
             return as_images(X)
         # In transform, each image is checked for NaN as it is read.
-        rows = validate_data(self, X, reset=reset, ensure_all_finite=reset)
+        rows = check_table(self, X, reset=reset, ensure_all_finite=reset)
         return ImageBatch(_fold(rows, self.image_shape))
 
     def __sklearn_tags__(self) -> Tags:

@@ -9,14 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils import Bunch, Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skfacesel._blas import one_blas_thread
-from skfacesel._validation import ParameterError, check_number, encode_labels
+from skfacesel._validation import (
+    ParameterError,
+    as_table,
+    check_labelled_table,
+    check_number,
+    check_seed,
+)
 from skfacesel.discretization._estimators import MDLDiscretizer
 from skfacesel.exceptions import InfeasibleError
 from skfacesel.selection._base import SupervisedSelector
-from skfacesel.selection._categories import align, as_table, encode, separation
+from skfacesel.selection._categories import align, encode, separation
 from skfacesel.selection._costs import Prices, check_cost
 from skfacesel.selection._pair_reports import capped_pairs, limiting_pair, name_pairs
 from skfacesel.selection.cover._pairs import RowPairs
@@ -199,28 +205,6 @@ class AlphaBetaKSelector(SupervisedSelector):
         self._select(columns[chosen], if_empty=self._why_empty())
         return self
 
-    def transform(self, X: ArrayLike) -> Any:
-        """Keep the chosen columns, with their original values.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Rows with the features seen in `fit`.
-
-        Returns
-        -------
-        X_selected : ndarray of shape (n_samples, k_)
-            The chosen columns.
-        """
-        try:
-            return super().transform(X)
-        except ValueError:
-            # scikit-learn casts a frame of categorical text beside boolean or nullable columns to
-            # float. Converting only now keeps the dtypes where the output is a frame.
-            if (table := as_table(X)) is X:
-                raise
-        return super().transform(table)
-
     def pair_counts(self, X: ArrayLike, y: ArrayLike) -> Bunch:
         """Count the chosen features that serve each pair of rows, under the fitted codes.
 
@@ -263,6 +247,7 @@ class AlphaBetaKSelector(SupervisedSelector):
         check_number("k", self.k, integer=True, at_least=1, also=[None])
         check_number("effort", self.effort, at_least=0)
         check_number("time_limit", self.time_limit, above=0, also=[None])
+        check_seed(self.random_state)
         check_number("n_jobs", self.n_jobs, integer=True, also=[None])
 
     def _make_discretizer(self) -> Any:
@@ -277,10 +262,11 @@ class AlphaBetaKSelector(SupervisedSelector):
         )
 
     def _validate(self, X: Any, y: Any, reset: bool) -> tuple[NDArray[Any], NDArray[np.intp]]:
-        values, y = validate_data(
-            self, as_table(X), y, reset=reset, dtype=None, ensure_all_finite="allow-nan"
+        table, dtype = (X, "numeric") if self.discretizer == "mdl" else (as_table(X), None)
+        values, _, labels = check_labelled_table(
+            self, table, y, reset=reset, dtype=dtype, ensure_all_finite="allow-nan"
         )
-        return values, encode_labels(y, owner=self)[1]
+        return values, labels
 
     def _discretize(self, X: Any, values: NDArray[Any], y: Any = None) -> NDArray[Any]:
         """Return the categories of ``X``; with ``y``, fit the discretiser first."""

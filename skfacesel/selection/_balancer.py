@@ -7,17 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import MetaEstimatorMixin, OneToOneFeatureMixin, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_consistent_length, get_tags
-from sklearn.utils.validation import validate_data
+from sklearn.utils import Tags, get_tags
 
-from skfacesel._validation import ParameterError, check_flag, check_number, encode_labels
+from skfacesel._rows import take_rows
+from skfacesel._validation import (
+    ParameterError,
+    check_flag,
+    check_labelled_table,
+    check_number,
+    check_seed,
+    encode_labels,
+    naming_bad_column,
+)
 from skfacesel.selection._base import SupervisedSelector
 from skfacesel.selection._one_vs_all import (
     BinaryProblem,
     balanced_problems,
     fit_problems,
     full_problems,
-    take_rows,
     warn_of_unserved_classes,
 )
 
@@ -123,19 +130,28 @@ class OneVsAllBalancer(MetaEstimatorMixin, SupervisedSelector):
         """
         _check_selector(self.selector)
         check_number("n_jobs", self.n_jobs, integer=True, also=[None])
-        table, y = self._check_table(X, y)
-        self.classes_, labels = encode_labels(y, owner=self)
+        # Which values are allowed is for the selector to say.
+        table, self.classes_, labels = check_labelled_table(
+            self,
+            X,
+            y,
+            skip_check_array=hasattr(X, "columns"),
+            dtype=None,
+            accept_sparse="csr",
+            ensure_all_finite=False,
+        )
         problems = self._problems(self.classes_, labels)
         least_votes = self._least_votes(len(problems))
 
         self.sample_indices_ = [problem.rows for problem in problems]
-        self.selectors_ = fit_problems(
-            problems,
-            lambda index: (clone(self.selector), take_rows(table, problems[index].rows)),
-            n_jobs=self.n_jobs,
-            prefer="processes",
-            progress="Selecting per class" if self.verbose else None,
-        )
+        with naming_bad_column(table):
+            self.selectors_ = fit_problems(
+                problems,
+                lambda index: (clone(self.selector), take_rows(table, problems[index].rows)),
+                n_jobs=self.n_jobs,
+                prefer="processes",
+                progress="Selecting per class" if self.verbose else None,
+            )
         choices = np.array([_choice(fitted, self.n_features_in_) for fitted in self.selectors_])
         self.class_support_ = choices.reshape(len(self.classes_), self.n_rounds, -1).any(axis=1)
         votes = choices.sum(axis=0)
@@ -164,20 +180,11 @@ class OneVsAllBalancer(MetaEstimatorMixin, SupervisedSelector):
         """
         return iter(self._problems(*encode_labels(y, owner=self)))
 
-    def _check_table(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """Check shapes and names; which values are allowed is for the selector to say."""
-        if not hasattr(X, "columns"):
-            return validate_data(
-                self, X, y, dtype=None, accept_sparse="csr", ensure_all_finite=False
-            )
-        validate_data(self, X, y, skip_check_array=True)
-        check_consistent_length(X, y)
-        return X, y
-
     def _problems(self, classes: NDArray[Any], labels: NDArray[np.intp]) -> list[BinaryProblem]:
         check_flag("balance", self.balance)
         check_number("n_rounds", self.n_rounds, integer=True, at_least=1)
         check_number("min_negatives", self.min_negatives, integer=True, at_least=0)
+        check_seed(self.random_state)
         if not self.balance:
             return [full for full in full_problems(classes, labels) for _ in range(self.n_rounds)]
         return list(

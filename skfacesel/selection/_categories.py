@@ -8,17 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.base import OneToOneFeatureMixin
 
+from skfacesel._validation import is_missing
 from skfacesel.selection.cover._table import MISSING, column_blocks
 from skfacesel.selection.cover._target import Indices, Integers, Mask
-
-
-def as_table(X: Any) -> Any:
-    """Keep numpy from turning a list's NaN into text, and pandas' text into numbers."""
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-        return np.array(X, dtype=object)
-    if hasattr(X, "iloc") and X.ndim == 2 and any(kind.kind not in "biuf" for kind in X.dtypes):
-        return X.astype(object)
-    return X
 
 
 def align(codes: Any, transformer: Any, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -89,12 +81,7 @@ def _encode_numbers(values: NDArray[Any]) -> Integers:
 def _encode_any(values: NDArray[Any]) -> Integers:
     codes = np.empty(values.shape, dtype=np.int32)
     for place, column in enumerate(values.T.tolist()):
-        present = [value for value in dict.fromkeys(column) if not _is_missing(value)]
+        present = [value for value in dict.fromkeys(column) if not is_missing(value)]
         code_of = {value: code for code, value in enumerate(present)}
         codes[:, place] = [code_of.get(value, MISSING) for value in column]
     return codes
-
-
-def _is_missing(value: object) -> bool:
-    equal = value == value  # False for NaN and NaT, and NA for pandas' NA
-    return value is None or not (isinstance(equal, bool | np.bool_) and equal)

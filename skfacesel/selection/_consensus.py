@@ -6,9 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from skfacesel._validation import check_number, check_option, encode_labels
+from skfacesel._validation import check_labelled_table, check_number, check_option
 from skfacesel.selection._alpha_beta_k import AlphaBetaKSelector
 from skfacesel.selection._balancer import OneVsAllBalancer
 from skfacesel.selection._base import SupervisedSelector
@@ -142,10 +141,9 @@ class ConsensusSelector(SupervisedSelector):
         """
         check_option("strategy", self.strategy, RECIPES)
         check_number("n_jobs", self.n_jobs, integer=True, also=[None])
-        table, y = validate_data(
+        table, self.classes_, labels = check_labelled_table(
             self, X, y, dtype=(np.float64, np.float32), ensure_all_finite="allow-nan"
         )
-        self.classes_, labels = encode_labels(y, owner=self)
         selector = AlphaBetaKSelector(
             self.alpha,
             self.beta,
@@ -162,7 +160,7 @@ class ConsensusSelector(SupervisedSelector):
             min_negatives=self.min_negatives,
             random_state=self.random_state,
         )
-        problems = list(balancer.subsets(y))
+        problems = balancer._problems(self.classes_, labels)
         stages = Stages(
             table,
             self.classes_,

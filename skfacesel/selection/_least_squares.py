@@ -6,13 +6,12 @@ from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import validate_data
 
 from skfacesel._blas import one_blas_thread
 from skfacesel._ridge import subsets
 from skfacesel._ridge.arrays import Floats
 from skfacesel._ridge.problem import Problem
-from skfacesel._validation import check_flag, check_number, check_option, encode_labels
+from skfacesel._validation import check_flag, check_labelled_table, check_number, check_option
 from skfacesel.selection._base import SupervisedSelector
 
 _AMPLE_ROWS_PER_FEATURE = 10
@@ -103,8 +102,7 @@ class LeastSquaresSelector(SupervisedSelector):
         check_number("alpha", self.alpha, at_least=0, also=["auto"])
         check_number("step", self.step, at_least=0, below=1)
         check_flag("fit_intercept", self.fit_intercept)
-        table, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        classes, labels = encode_labels(y, owner=self)
+        table, classes, labels = check_labelled_table(self, X, y, dtype=[np.float64, np.float32])
         problem = Problem.from_labels(labels, len(classes), np.ones(len(table)), self.fit_intercept)
 
         varies = (table != (table[0] if self.fit_intercept else 0)).any(axis=0)

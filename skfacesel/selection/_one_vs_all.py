@@ -58,13 +58,6 @@ def _draw_evenly(labels: NDArray[np.intp], size: int, rng: Any) -> NDArray[np.in
     return order[np.argsort(turns + rng.random(len(labels)))[:size]]
 
 
-def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
-    """Return a problem's rows of an array, DataFrame or CSR matrix; all rows are not copied."""
-    if len(rows) == table.shape[0]:
-        return table
-    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
-
-
 def fit_problems(
     problems: Sequence[BinaryProblem],
     prepare: Callable[[int], tuple[Any, Any]],

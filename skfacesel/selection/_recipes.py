@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from skfacesel._rows import take_rows
 from skfacesel.discretization._estimators import EntropyFilter, MDLDiscretizer
 from skfacesel.selection._alpha_beta_k import AlphaBetaKSelector
 from skfacesel.selection._costs import check_cost
-from skfacesel.selection._one_vs_all import BinaryProblem, fit_problems, full_problems, take_rows
+from skfacesel.selection._one_vs_all import BinaryProblem, fit_problems, full_problems
 
 
 class Stages:

@@ -233,6 +233,32 @@ def test_the_vote_does_no_harm_where_the_learner_memorises(learner):
     assert voted >= alone > 0.15
 
 
+def test_the_vote_does_no_harm_where_the_folds_score_larger_than_the_final_learner():
+    class LogOdds(GaussianNB):
+        def decision_function(self, X):
+            return self.predict_log_proba(X) @ [-1, 1]
+
+    X, y = make_blobs(400, n_features=200, centers=20, cluster_std=12, random_state=0)
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
+    assert coder(LogOdds(), code="ovr").fit(X, y).score(X_test, y_test) > 0.9
+
+
+def test_the_default_learner_ignores_large_offsets():
+    X, y = blobs(spread=4)
+    plain, moved = (np.c_[X + offset, np.full(len(X), offset)] for offset in (0, 1.7e9))
+    expected = ECOCSeparabilityCoder().fit(plain, y).predict(plain)
+    assert_array_equal(ECOCSeparabilityCoder().fit(moved, y).predict(moved), expected)
+
+
+def test_a_refit_on_text_forgets_the_earlier_table():
+    X, y = blobs([5] * 3)
+    model = coder(cv=None).fit(pd.DataFrame(X, columns=list("abcdef")), y)
+    model.set_params(estimator=make_pipeline(CountVectorizer(), MultinomialNB()))
+    model.fit([f"word{label}" for label in y], y)
+    assert not hasattr(model, "n_features_in_")
+    assert not hasattr(model, "feature_names_in_")
+
+
 def test_a_pickle_names_no_private_module():
     pickled = pickle.dumps(coder().fit(*blobs()))
     assert pickled.count(b"skfacesel") == 1

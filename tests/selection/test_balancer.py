@@ -175,3 +175,18 @@ def test_wrong_parameters_are_named(name, value):
 def test_verbose_shows_progress(capsys):
     OneVsAllBalancer(SelectKBest(), verbose=True).fit(X, y)
     assert "3/3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame])
+def test_a_selector_that_works_in_place_leaves_the_input_alone(container):
+    X, y = np.random.default_rng(0).normal(5, size=(20, 4)), np.arange(20) % 2
+    table = container(X.copy())
+    OneVsAllBalancer(make_pipeline(StandardScaler(copy=False), SelectKBest(k=2))).fit(table, y)
+    assert_array_equal(table, X)
+
+
+def test_a_frame_of_categories_beside_booleans_is_transformed():
+    y = np.arange(12) % 2
+    X = pd.DataFrame({"colour": pd.Categorical(np.array(["red", "blue"])[y]), "tall": True})
+    balancer = OneVsAllBalancer(AlphaBetaKSelector(discretizer=None, effort=0))
+    assert balancer.fit_transform(X, y).ravel().tolist() == list(X["colour"])
