@@ -5,13 +5,14 @@ import reprlib
 import warnings
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfacesel._validation import ParameterError
+from skfacesel._validation import ParameterError, is_missing
 from skfacesel.datasets._pictures import Reader, has_picture_ending
 from skfacesel.datasets._walk import composed, list_files
 from skfacesel.image._decode import PathLike
@@ -156,12 +157,14 @@ def _check_raw_shapes(raw_shape: Any, decode: bool) -> list[tuple[int, int]]:
         return []
     if not decode:
         raise ValueError("raw_shape needs decode=True, since a path does not carry its shape.")
-    shapes = np.atleast_2d(raw_shape)
-    if shapes.shape[1:] != (2,) or shapes.dtype.kind not in "iu" or (shapes < 1).any():
+    shapes = np.atleast_2d(np.array(raw_shape, dtype=object))
+    if shapes.shape[1:] != (2,) or not all(
+        isinstance(n, Integral) and int(n) > 0 for n in shapes.flat
+    ):
         raise ParameterError(
             f"raw_shape must be (height, width) or a list of such pairs; got {raw_shape!r}."
         )
-    return [(height, width) for height, width in shapes.tolist()]
+    return [(int(height), int(width)) for height, width in shapes]
 
 
 def _label_by_rule(label: Label, path: Path) -> Any:
@@ -175,17 +178,9 @@ def _label_by_rule(label: Label, path: Path) -> Any:
         found = match and match[1 if match.re.groups else 0]
     else:
         raise ParameterError(f"label must be a regular expression or a callable; got {label!r}.")
-    if _is_missing(found):
+    if is_missing(found) or found == "":
         raise ValueError(f"label={label!r} finds no label for '{path}'; pattern can leave it out.")
     return found
-
-
-def _is_missing(label: Any) -> bool:
-    """Catch what a look-up in a table gives for a gap; among names, NaN would become "nan"."""
-    try:
-        return bool(label is None or label == "" or label != label)
-    except TypeError:  # pandas.NA
-        return True
 
 
 def _label_by_folder(root: Path, paths: list[Path], skipped: dict[Path, str]) -> dict[Path, str]:

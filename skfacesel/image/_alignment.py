@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfacesel._validation import ParameterError, check_number
-from skfacesel.image._base import ImageTransformer
+from skfacesel.image._base import ImagesOutMixin, ImageTransformer
 from skfacesel.image._blocks import Size, as_sides
 from skfacesel.image._decode import Pixels, resample
 from skfacesel.image._input import ImageBatch, as_images
@@ -19,7 +19,7 @@ _LAYOUT = "an image or path, then the x and y of one eye and the x and y of the 
 _LARGEST_PLAIN_REDUCTION = 1.5
 
 
-class EyeAligner(ImageTransformer):
+class EyeAligner(ImagesOutMixin, ImageTransformer):
     """Turn, scale and shift each face so that its eyes are level and at fixed places.
 
     The eye positions are columns of ``X``, so they follow their images through shuffling and
@@ -156,7 +156,10 @@ class EyeAligner(ImageTransformer):
 def _as_columns(X: Any) -> tuple[list[Any], list[Any]]:
     """Return the names, if there are any, and the columns of a frame or a sequence of rows."""
     if hasattr(X, "columns"):
-        return list(X.columns), [X[name].to_list() for name in X.columns]
+        names = list(X.columns)
+        if len(set(names)) < len(names):
+            raise ValueError(f"The columns of X need different names; got {names}.")
+        return names, [X[name].to_list() for name in names]
     is_table = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 2)
     if not is_table or not all(isinstance(row, list | tuple) or np.ndim(row) == 1 for row in X):
         raise ValueError(f"Each row of X must hold {_LAYOUT}. For images alone, set a detector.")

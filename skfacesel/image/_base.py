@@ -3,9 +3,11 @@
 from numbers import Integral
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from skfacesel._validation import ParameterError, check_table
 from skfacesel.image._input import ImageBatch, as_images, holds_images
@@ -28,6 +30,8 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
             return as_images(X)
         # In transform, each image is checked for NaN as it is read.
         rows = check_table(self, X, reset=reset, ensure_all_finite=reset)
+        if rows.dtype.kind not in "biuf":  # scikit-learn lets some columns of text through.
+            rows = check_table(self, X, reset=reset, dtype=np.float64)
         return ImageBatch(_fold(rows, self.image_shape))
 
     def __sklearn_tags__(self) -> Tags:
@@ -35,6 +39,27 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+class ImagesOutMixin:
+    """A step that returns images: it has no ``set_output``, but lets a Pipeline name its output."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options | {"auto_wrap_output_keys": None})
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """Name the output as one column of images, so that later steps can name their features.
+
+        Parameters
+        ----------
+        input_features : ignored
+
+        Returns
+        -------
+        ndarray of shape (1,), of str objects
+        """
+        check_is_fitted(self, "output_shape_")
+        return np.array(["image"], dtype=object)
 
 
 def _check_image_shape(shape: Any) -> None:

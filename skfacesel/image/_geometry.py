@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skfacesel._validation import ParameterError, check_number
-from skfacesel.image._base import ImageTransformer
+from skfacesel.image._base import ImagesOutMixin, ImageTransformer
 from skfacesel.image._blocks import BlockTransformer, Size, as_sides
 from skfacesel.image._decode import Pixels, resample
 from skfacesel.image._input import ImageBatch
@@ -15,7 +15,7 @@ from skfacesel.image._input import ImageBatch
 _REGIONS = {"eyes": (0.18, 0.1, 0.55, 0.9), "mouth": (0.6, 0.2, 0.92, 0.8)}
 
 
-class Resizer(ImageTransformer):
+class Resizer(ImagesOutMixin, ImageTransformer):
     """Bring images of any sizes to one size, which most other image steps need.
 
     The whole picture is kept, so its proportions may change. Resampling is bilinear, and
@@ -81,7 +81,7 @@ class Resizer(ImageTransformer):
         return np.fromiter(resized, np.dtype((np.float32, self.output_shape_)), len(images))
 
 
-class Downsampler(BlockTransformer):
+class Downsampler(ImagesOutMixin, BlockTransformer):
     """Shrink images by averaging squares of pixels.
 
     Parameters
@@ -131,7 +131,7 @@ def _add_rows(block: Pixels, factor: int) -> Pixels:
     return sums
 
 
-class RegionCropper(BlockTransformer):
+class RegionCropper(ImagesOutMixin, BlockTransformer):
     """Cut the same region out of every image.
 
     Parameters

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from skfacesel._validation import ParameterError, check_number, check_option
+from skfacesel.image._base import ImagesOutMixin
 from skfacesel.image._blocks import BlockTransformer
 from skfacesel.image._decode import Pixels
 from skfacesel.image._input import ImageBatch
@@ -18,7 +19,7 @@ _STRIPE = 32
 _FAINTEST_EDGE = 1e-5
 
 
-class IlluminationNormalizer(BlockTransformer):
+class IlluminationNormalizer(ImagesOutMixin, BlockTransformer):
     """Reduce the effect of lighting, each image on its own.
 
     Parameters

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Bunch, column_or_1d
+from sklearn.utils import Bunch
 from sklearn.utils.extmath import randomized_svd
 
-from skfacesel._validation import check_number
+from skfacesel._validation import _check_labels, check_number
 from skfacesel.image._decode import Pixels, resample
 from skfacesel.image._geometry import Resizer
 
@@ -91,16 +91,10 @@ def find_outliers(
 def _groups(y: ArrayLike | None, n_images: int) -> NDArray[np.intp]:
     if y is None:
         return np.zeros(n_images, np.intp)
-    labels = column_or_1d(y, warn=True)
+    labels = _check_labels(y)
     if len(labels) != n_images:
         raise ValueError(f"X has {n_images} images, but y has {len(labels)} labels.")
-    try:
-        classes, groups = np.unique(labels, return_inverse=True)
-        if (classes == classes).all():
-            return groups
-    except TypeError:
-        pass
-    raise ValueError("y has missing labels, or mixes text and numbers.")
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def _is_one_level(pixels: Pixels) -> bool:

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from skfacesel._validation import check_number
+from skfacesel.image._base import ImagesOutMixin
 from skfacesel.image._blocks import BlockTransformer, Descriptor
 from skfacesel.image._decode import Pixels
 from skfacesel.image._input import ImageBatch
 
 
-class MeanFaceMask(BlockTransformer):
+class MeanFaceMask(ImagesOutMixin, BlockTransformer):
     """Set to zero the pixels that are dark in the mean training image.
 
     For aligned faces on a dark background this leaves an oval of face and neck.

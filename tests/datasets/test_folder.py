@@ -231,6 +231,7 @@ def test_mixed_sizes_in_a_search(tmp_path, decode):
         {"label": "*.png"},
         {"raw_shape": 128},
         {"raw_shape": (0, 4)},
+        {"raw_shape": [(4, 4), 8]},
         {"raw_shape": (4, 4), "decode": False},
         {"max_side": 0},
         {"max_side": 9, "decode": False},

@@ -121,6 +121,7 @@ def test_bad_eyes_name_their_file(rows, eyes, message):
         ([("a.png", 1, 2, 3, 4), ("b.png", 1)], None, "Row 1"),
         ([(1, 2, 3, 4, "a.png")], None, "Image 0 is 1"),
         (pd.DataFrame(columns=NAMES), ["path", *NAMES[1:]], "no column 'path'"),
+        (pd.DataFrame(columns=["file", *"xyxy"]), None, "different names"),
         (pd.DataFrame(columns=NAMES), NAMES[1:], "must name five"),
     ],
 )

@@ -61,7 +61,13 @@ def test_a_set_without_variation(n_images):
 
 
 @pytest.mark.parametrize(
-    ("y", "message"), [([1], "1 labels"), (["a", None], "missing"), ([1, np.nan], "missing")]
+    ("y", "message"),
+    [
+        ([1], "1 labels"),
+        (["a", None], "missing"),
+        (["a", np.nan], "missing"),
+        ([1, np.nan], "missing"),
+    ],
 )
 def test_bad_labels(faces, y, message):
     with pytest.raises(ValueError, match=message):

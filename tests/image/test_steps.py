@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
@@ -132,6 +133,20 @@ def test_mixed_sizes_need_a_resizer(step, levels):
 def test_steps_to_images_stay_arrays(step, levels):
     assert clone(step).fit_transform(levels).ndim == 3
     assert not hasattr(step, "set_output")
+
+
+@pytest.mark.parametrize("step", TO_IMAGES + ANY_SIZE, ids=repr)
+def test_a_pipeline_names_its_features_through_steps_to_images(step, levels):
+    with config_context(transform_output="pandas"):
+        pipeline = make_pipeline(clone(step), Flattener())
+        frame = pipeline.fit_transform(levels)
+    assert_array_equal(pipeline.get_feature_names_out(), frame.columns)
+
+
+def test_text_among_flat_rows_is_refused_by_its_column():
+    rows = pd.DataFrame({"a": [0.1, 0.2], "note": pd.Categorical(["x", "y"])})
+    with pytest.raises(ValueError, match="column 'note'"):
+        Resizer(image_shape=(1, 2)).fit(rows)
 
 
 @pytest.mark.parametrize("step", TO_TABLES, ids=repr)
