@@ -20,7 +20,7 @@ _KERNEL_DECAY = 5.0
 # A vote can overturn a difference in loss of at most 3 log(1.01 / 0.01), about 14.
 _WEIGHT = 3.0
 _FLOOR = 0.01
-_LARGER_SCALE = 1.4
+_LARGER_SCALE = 1.5  # boosting reaches 1.35 on small columns
 
 
 def deflate(training: Floats, sides: Code, held_out: Floats, held_out_sides: Code) -> Floats:
