@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any, Literal, Self
 
@@ -24,15 +25,14 @@ from skfacesel.exceptions import InfeasibleError
 from skfacesel.selection._base import SupervisedSelector
 from skfacesel.selection._categories import align, encode, separation
 from skfacesel.selection._costs import Prices, check_cost
-from skfacesel.selection._pair_reports import capped_pairs, limiting_pair, name_pairs
+from skfacesel.selection._pair_reports import capped_pairs, limiting_pair, list_pairs
+from skfacesel.selection._size_limits import check_size, probe_size
 from skfacesel.selection.cover._pairs import RowPairs
 from skfacesel.selection.cover._patterns import Patterns
 from skfacesel.selection.cover._problem import Problem
-from skfacesel.selection.cover._stages import Solution, Stages
-from skfacesel.selection.cover._table import Table, coverage, merge_rows
+from skfacesel.selection.cover._stages import Solution, Stages, greedy_set
+from skfacesel.selection.cover._table import coverage, merge_rows
 
-MAX_ROWS = 25_000
-MAX_COMPARISONS = 2e12
 MAX_LISTED_ROWS = 5_000
 
 
@@ -69,7 +69,7 @@ class AlphaBetaKSelector(SupervisedSelector):
         greedy set with a quick bound. Work is counted, not timed, so results are repeatable.
     time_limit : float, default=None
         Seconds after which `fit` returns its best set so far, which then depends on the machine.
-        Discretising and the first pass over the pairs cannot be cut short.
+        Discretising and two or three passes over the pairs cannot be cut short.
     random_state : int, RandomState instance or None, default=0
         Seeds the local search.
     n_jobs : int, default=None
@@ -172,25 +172,29 @@ class AlphaBetaKSelector(SupervisedSelector):
         self._check_parameters()
         deadline = monotonic() + (self.time_limit or math.inf)
         values, labels = self._validate(X, y, reset=True)
+        self.discretizer_ = self._make_discretizer()
+        if self.discretizer in ("mdl", None):
+            probe_size(values, labels, self.discretizer_)
+        codes, self.candidates_ = encode(self._discretize(X, values, y))
+        check_size(codes, labels)
         cost = self.cost(X, y) if callable(self.cost) else self.cost
         cost = None if cost is None else check_cost(cost, self.n_features_in_)
-        self.discretizer_ = self._make_discretizer()
-        codes, self.candidates_ = encode(self._discretize(X, values, y))
 
         columns, served = np.flatnonzero(self.candidates_), coverage(codes, labels)
         continuous = self.discretizer is not None and values.dtype.kind in "iuf"
         merit = separation(values, columns, labels) if continuous else served
         order = np.lexsort([-merit, -served])
         columns, served = columns[order], served[order]
-        pairs = RowPairs(_check_size(merge_rows(codes.take(order, axis=1), labels)), self.n_jobs)
-        prices = None if cost is None else Prices.of(cost[columns])
+        pairs = RowPairs(merge_rows(codes.take(order, axis=1), labels), self.n_jobs)
 
         started = monotonic()
         problem = Problem(pairs)
         # The last recount and the reports take about one more pass over the pairs.
         deadline -= monotonic() - started
         merged = Problem(Patterns(pairs)) if Patterns.pay_for(pairs) else problem
-        solution = self._solve(merged, served, prices, deadline)
+        with one_blas_thread():
+            prices = None if cost is None else self._price(merged, cost[columns], deadline)
+            solution = self._solve(merged, served, prices, deadline)
 
         chosen = solution.chosen
         self.k_, self.coverage_ = int(chosen.sum()), int(served[chosen].sum())
@@ -230,16 +234,7 @@ class AlphaBetaKSelector(SupervisedSelector):
                 f"{len(labels):,}. Pass a subsample."
             )
         codes, _ = encode(self._discretize(X, values), self.candidates_)
-        order = np.argsort(labels, stable=True)
-        pairs = RowPairs(Table(codes[order], labels[order], np.ones_like(order), order, order))
-        problem, numbers = Problem(pairs), np.arange(pairs.n_pairs)
-        counts = [problem.counts(self.support_[self.candidates_], same) for same in (False, True)]
-        return Bunch(
-            rows=name_pairs(pairs, numbers),
-            same_class=numbers >= pairs.n_between,
-            count=np.concatenate(counts, dtype=np.int32),
-            capacity=problem.capacity.astype(np.int32),
-        )
+        return list_pairs(codes, labels, self.support_[self.candidates_])
 
     def _check_parameters(self) -> None:
         check_number("alpha", self.alpha, integer=True, at_least=0, also=["max"])
@@ -277,17 +272,27 @@ class AlphaBetaKSelector(SupervisedSelector):
             step.transform(X) if y is None else step.fit_transform(X, y), step, values.shape
         )
 
+    def _demands(self, most: int) -> list[int | None]:
+        """Return alpha and beta, clipped to fit the counts' type, with None for "max"."""
+        levels = self.alpha, self.beta
+        return [None if isinstance(level, str) else min(int(level), most) for level in levels]
+
+    def _price(self, problem: Problem, cost: NDArray[np.float64], deadline: float) -> Prices:
+        if self.k is not None:
+            return Prices.of(cost)
+        alpha, beta = self._demands(problem.n_columns)
+        return Prices.for_cheapest(cost, partial(greedy_set, problem, alpha, beta, deadline))
+
     def _solve(
         self, problem: Problem, served: NDArray[np.int64], prices: Prices | None, deadline: float
     ) -> Solution:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         units = None if prices is None else prices.units
         stages = Stages(problem, served, units, effort=self.effort, deadline=deadline, rng=rng)
-        alpha, beta = (_clip(level, problem.n_columns) for level in (self.alpha, self.beta))
-        with one_blas_thread():
-            if self.k is None:
-                return stages.cheapest(alpha, beta)
-            solution = stages.of_size(min(int(self.k), problem.n_columns), alpha, beta)
+        alpha, beta = self._demands(problem.n_columns)
+        if self.k is None:
+            return stages.cheapest(alpha, beta)
+        solution = stages.of_size(min(int(self.k), problem.n_columns), alpha, beta)
         if (needed := int(solution.chosen.sum())) > self.k:
             proved = solution.lower_bound > self.k
             wanted = f"k={self.k} features with alpha={self.alpha!r} and beta={self.beta!r}"
@@ -302,7 +307,7 @@ class AlphaBetaKSelector(SupervisedSelector):
     def _report_pairs(self, pairs: RowPairs, problem: Problem) -> None:
         self.max_alpha_ = problem.least_capacity(False)
         self.limiting_pair_ = limiting_pair(pairs, problem)
-        alpha, beta = (_clip(level, problem.n_columns + 1) for level in (self.alpha, self.beta))
+        alpha, beta = self._demands(problem.n_columns + 1)
         if alpha is None:
             alpha = max(1, self.max_alpha_ if self.k is None else self.alpha_)
         self.capped_pairs_, self.n_capped_pairs_ = capped_pairs(pairs, problem, alpha, beta or 0)
@@ -323,19 +328,3 @@ class AlphaBetaKSelector(SupervisedSelector):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = tags.input_tags.categorical = self.discretizer is None
         return tags
-
-
-def _clip(level: int | str, most: int) -> int | None:
-    return None if isinstance(level, str) else min(int(level), most)
-
-
-def _check_size(table: Table) -> Table:
-    n_rows, n_columns = table.codes.shape
-    most = min(MAX_ROWS, math.isqrt(int(2 * MAX_COMPARISONS / max(1, n_columns))))
-    if n_rows > most:
-        raise ValueError(
-            f"AlphaBetaKSelector compares all pairs of rows, and with {n_columns:,} features takes "
-            f"{most:,} distinct rows at most; got {n_rows:,}. Fit on a subsample, or wrap the "
-            "selector in OneVsAllBalancer."
-        )
-    return table

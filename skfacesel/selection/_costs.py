@@ -1,6 +1,7 @@
 """Express real costs as integers, in which sums and proofs are exact."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from sklearn.utils import check_array
 # Sums of the integers then stay exact in float64 too.
 _DIGITS = 15
 _TOLERANCE = 1e-9
+_MAX_COST = 1e300  # sums stay finite
+_LEAST_EXPONENT = -280  # units stay clear of subnormal numbers
 
 
 def check_cost(cost: ArrayLike, n_features: int) -> NDArray[np.float64]:
@@ -24,6 +27,8 @@ def check_cost(cost: ArrayLike, n_features: int) -> NDArray[np.float64]:
     )
     if values.min() < 0:
         raise ValueError(f"cost is negative for feature {values.argmin()}: {values.min()}.")
+    if values.max() > _MAX_COST:
+        raise ValueError(f"cost is above {_MAX_COST} for feature {values.argmax()}.")
     return values
 
 
@@ -40,9 +45,9 @@ class Prices(NamedTuple):
         """Use the coarsest decimal unit that loses nothing, or else the finest that fits."""
         if not cost.any():
             return cls(cost, cost.astype(np.int64), 0, cost)
-        coarsest = math.floor(math.log10(cost.max()))
+        coarsest = max(math.floor(math.log10(cost.max())), _LEAST_EXPONENT)
         relative = cost / 10.0**coarsest
-        for digits in range(_DIGITS - math.ceil(math.log10(relative.sum())) + 1):
+        for digits in range(_DIGITS - math.ceil(math.log10(max(1, relative.sum()))) + 1):
             scaled = relative * 10.0**digits
             units = np.maximum(np.rint(scaled), cost > 0)
             if np.allclose(units, scaled, rtol=1e-15, atol=0):
@@ -50,6 +55,23 @@ class Prices(NamedTuple):
         # The second term covers the rounding of this arithmetic itself.
         errors = (np.abs(units - scaled) + 1e-15 * units) * 10.0 ** (coarsest - digits)
         return cls(cost, units.astype(np.int64), coarsest - digits, errors)
+
+    @classmethod
+    def for_cheapest(
+        cls, cost: NDArray[np.float64], find: Callable[[NDArray[np.int64]], NDArray[np.bool_]]
+    ) -> "Prices":
+        """Keep prohibitive costs from using up the digits; ``find(units)`` gives any solution.
+
+        The cheapest set has no feature that costs more than a whole solution, so lowering such
+        costs to twice that changes no optimum, and bounds still hold.
+        """
+        prices = cls.of(cost)
+        while prices.errors.any():
+            total = float(cost[find(prices.units)].sum())
+            if prices.resolves(total) or 2 * total >= prices.cost.max():
+                break
+            prices = cls.of(np.minimum(cost, 2 * total))
+        return prices
 
     def _error(self, total: float) -> float:
         """Bound the rounding error of any set that costs ``total`` or less."""

@@ -2,10 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Bunch
 
 from skfacesel.selection.cover._pairs import RowPairs
 from skfacesel.selection.cover._problem import Problem, tightest
-from skfacesel.selection.cover._target import Indices
+from skfacesel.selection.cover._table import Table
+from skfacesel.selection.cover._target import Indices, Integers, Mask
 
 _MAX_NAMED = 1000
 
@@ -17,6 +19,20 @@ def name_pairs(pairs: RowPairs, numbers: Indices) -> NDArray[np.int32]:
     left = table.first[first]
     right = np.where(first == second, table.last[second], table.first[second])
     return np.stack([np.minimum(left, right), np.maximum(left, right)], axis=1, dtype=np.int32)
+
+
+def list_pairs(codes: Integers, labels: Indices, chosen: Mask) -> Bunch:
+    """Return every pair of rows, repeats too, with its count of chosen columns and of all."""
+    order = np.argsort(labels, stable=True)
+    pairs = RowPairs(Table(codes[order], labels[order], np.ones_like(order), order, order))
+    problem, numbers = Problem(pairs), np.arange(pairs.n_pairs)
+    counts = [problem.counts(chosen, same_class) for same_class in (False, True)]
+    return Bunch(
+        rows=name_pairs(pairs, numbers),
+        same_class=numbers >= pairs.n_between,
+        count=np.concatenate(counts, dtype=np.int32),
+        capacity=problem.capacity.astype(np.int32),
+    )
 
 
 def limiting_pair(pairs: RowPairs, problem: Problem) -> tuple[int, int] | None:

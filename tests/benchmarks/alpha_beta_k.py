@@ -42,8 +42,8 @@ def sizes():
 
 def modes():
     deadline = {"alpha": 20, "effort": 100, "time_limit": 0.5}
-    report([{"alpha": "max"}, {"alpha": 20, "beta": 20}, {"k": 200}, deadline])
-    report({"alpha": alpha, "beta": 0, "effort": 8} for alpha in (5, 20, 100))
+    patient = {"alpha": 100, "beta": 0, "effort": 4}
+    report([{"alpha": "max"}, {"alpha": 20, "beta": 20}, {"k": 200}, deadline, patient])
 
 
 def synthetic(n_rows, n_columns):

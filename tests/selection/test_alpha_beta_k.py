@@ -13,8 +13,8 @@ from sklearn.preprocessing import Binarizer, KBinsDiscretizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skfacesel import AlphaBetaKSelector, InfeasibleError, MDLDiscretizer
-from skfacesel.selection import _alpha_beta_k
-from skfacesel.selection.cover import _pairs
+from skfacesel.selection import _size_limits
+from skfacesel.selection.cover import _pairs, _stages
 from tests.selection.cover.reference import Definition
 
 
@@ -131,8 +131,23 @@ def test_decimal_costs_tie_exactly_at_any_scale(scale):
     assert selector.fit(X, y).support_.tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize("effort", [0, 1])
+@pytest.mark.parametrize("prohibitive", [1e12, 1e30, 1e300])
+def test_a_prohibitive_cost_does_not_blur_the_others(prohibitive, effort):
+    cost = [2e-9, 1e-9, prohibitive, prohibitive / 1e10]
+    selector = AlphaBetaKSelector(1, discretizer=None, cost=cost, effort=effort)
+    selector.fit([[0, 0, 0, 0], [1, 1, 1, 1]], [0, 1])
+    assert selector.cost_ == selector.lower_bound_ == 1e-9
+
+
+def test_costs_may_be_p_values_that_nearly_underflow():
+    selector = AlphaBetaKSelector(1, discretizer=None, cost=[5e-324, 0.3])
+    selector.fit([[0, 0], [1, 1]], [0, 1])
+    assert selector.lower_bound_ <= selector.cost_ == 5e-324
+
+
 def test_costs_too_far_apart_to_resolve_are_not_called_optimal():
-    selector = AlphaBetaKSelector(1, discretizer=None, cost=[2e-9, 1e-9, 1e12])
+    selector = AlphaBetaKSelector(1, k=1, discretizer=None, cost=[2e-9, 1e-9, 1e12])
     selector.fit([[0, 0, 0], [1, 1, 1]], [0, 1])
     assert selector.status_ == "feasible"
     assert selector.lower_bound_ <= 1e-9
@@ -143,12 +158,42 @@ def test_the_deadline_ends_a_search_of_any_effort():
     assert selector.fit(*wide_codes()).alpha_ >= 5
 
 
+@pytest.mark.parametrize("params", [{"alpha": 5}, {"k": 20}])
+def test_a_missed_deadline_still_gives_the_greedy_set_and_its_bound(monkeypatch, params):
+    quick = AlphaBetaKSelector(**params, discretizer=None, effort=0).fit(*wide_codes())
+    monkeypatch.setattr(_stages, "_GRACE_SECONDS", 1e6)
+    late = AlphaBetaKSelector(**params, discretizer=None, time_limit=1e-9).fit(*wide_codes())
+    assert np.array_equal(late.support_, quick.support_)
+    assert (late.lower_bound_, late.status_) == (quick.lower_bound_, "feasible")
+
+
 def test_only_distinct_rows_count_towards_the_limit(monkeypatch):
     X, y = load_iris(return_X_y=True)
-    monkeypatch.setattr(_alpha_beta_k, "MAX_ROWS", 100)
+    monkeypatch.setattr(_size_limits, "MAX_ROWS", 100)
     assert AlphaBetaKSelector().fit(np.tile(X, (20, 1)), np.tile(y, 20)).status_ == "optimal"
     with pytest.raises(ValueError, match=r"100 distinct rows.*OneVsAllBalancer"):
         AlphaBetaKSelector(discretizer=None).fit(X, y)
+
+
+def test_a_tall_table_is_refused_after_discretising_a_few_columns(monkeypatch):
+    widths, fit = [], MDLDiscretizer.fit
+    monkeypatch.setattr(
+        MDLDiscretizer, "fit", lambda self, X, y: widths.append(X.shape[1]) or fit(self, X, y)
+    )
+    monkeypatch.setattr(_size_limits, "MAX_ROWS", 100)
+    y = np.arange(200) % 2
+    X = y[:, None] + np.random.default_rng(0).normal(size=(200, 320))
+    with pytest.raises(ValueError, match="100 distinct rows at most; got at least"):
+        AlphaBetaKSelector().fit(X, y)
+    assert widths == [32]
+    X, y = np.tile(X[:50], (4, 1)), np.tile(y[:50], 4)
+    assert AlphaBetaKSelector(1, effort=0).fit(X, y).alpha_ >= 1
+
+
+def test_the_limit_on_rows_falls_with_the_width(monkeypatch):
+    monkeypatch.setattr(_size_limits, "MAX_COMPARISONS", 300 * 30**2 / 2)
+    with pytest.raises(ValueError, match="30 distinct rows at most with 300 features"):
+        AlphaBetaKSelector(discretizer=None).fit(*wide_codes())
 
 
 @pytest.mark.parametrize("params", [{}, {"k": 2}, {"cost": [1, 2]}, {"discretizer": Binarizer()}])
@@ -171,6 +216,7 @@ def test_constant_columns_give_an_empty_set_and_a_warning(params):
         ("cost", [1, 2]),
         ("cost", [1, 1, -1, 1]),
         ("cost", [1, 1, np.nan, 1]),
+        ("cost", [1, 1, 1e308, 1]),
     ],
 )
 def test_wrong_parameters_are_named(name, value):
@@ -186,10 +232,11 @@ def test_grid_search_in_two_processes():
     assert search.fit(*load_iris(return_X_y=True)).cv_results_["mean_test_score"].min() > 0.7
 
 
-@pytest.mark.parametrize(("alpha", "size", "bound"), [(20, 56, 46.1), ("max", 2326, 2319.3)])
+@pytest.mark.parametrize(
+    ("alpha", "size", "bound"), [(20, 56, 46.1), (100, 244, 232.2), ("max", 2326, 2319.3)]
+)
 def test_sizes_and_bounds_on_real_faces(shared, alpha, size, bound):
     instance = np.load(shared / "reference" / "abk_instance.npz")
     selector = AlphaBetaKSelector(alpha, 0, discretizer=None, effort=0.4)
     selector.fit(instance["X"], instance["y"])
-    assert 0.99 * bound <= selector.lower_bound_ <= min(selector.k_, np.ceil(bound))
-    assert selector.k_ <= size
+    assert np.ceil(bound) == selector.lower_bound_ <= selector.k_ <= size

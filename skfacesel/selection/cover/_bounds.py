@@ -17,8 +17,10 @@ from skfacesel.selection.cover._target import Budget, Indices, Mask, Target
 
 Floats = NDArray[np.float64]
 
-_ROUNDS = 10
+_ROUNDS = 14
 _ITERATIONS = 25
+# A fractional set that moves less than this in a round has converged.
+_STILL = 0.01
 
 
 def _objective(target: Target, n_columns: int) -> tuple[NDArray[np.int64], int | None, int]:
@@ -121,12 +123,14 @@ def relax(problem: Problem, target: Target, guide: Mask, budget: Budget) -> Rela
             block, demand = problem.pairs.serves(pairs), problem.demand(pairs, levels)
             if not len(pairs):
                 break
-        step = 2 * 1.3**round_ / (price + 1)
+        step, centre = 2 * 1.3**round_ / (price + 1), fraction
         multipliers, fraction = _proximal_step(
-            block.astype(np.float32), demand, price, size, multipliers, fraction, step, budget
+            block.astype(np.float32), demand, price, size, multipliers, centre, step, budget
         )
         latest = certify()
         best = max(latest, best, key=lambda relaxation: relaxation._value(target)[0])
+        if round_ and np.abs(fraction - centre).max() < _STILL:
+            break
     return Relaxation(problem, best.pairs, best.multipliers, best.worth, fraction)
 
 
@@ -146,7 +150,8 @@ def _short_pairs(problem: Problem, fraction: Floats, levels: tuple[int, int]) ->
     """Find the pairs least covered by a fractional set, by counting columns in proportion."""
     whole = fraction > 0.99
     rest = np.where(whole, 0, fraction)
-    scale = int(np.clip(min(1024, 2e10 / problem.pairs.n_pairs) / max(1, rest.sum()), 1, 64))
+    n_copies = min(1024, 4 * problem.n_columns, 2e10 / problem.pairs.n_pairs)
+    scale = int(np.clip(n_copies / max(1, rest.sum()), 1, 64))
     copies = np.diff(np.rint(np.cumsum(np.r_[0, rest * scale]))).astype(np.intp)
     columns = np.repeat(np.arange(len(rest)), copies)
     slack = problem.slack(whole, levels)

@@ -14,7 +14,7 @@ from skfacesel.selection.cover._target import Budget, Indices, Mask, Target
 Aim = Callable[[Mask], Target | None]
 
 _SEARCH_PAIRS = 8192
-_SEARCH_WIDTHS = (320, 512, 384, 1024)
+_SEARCH_WIDTHS = (512, 512, 320, 1024)
 _DENSE, _FEW = 0.25, 128
 _WALK_WORK_PER_COLUMN = 2500
 _EXACT_PAIRS = 128
@@ -93,7 +93,8 @@ class Climb:
         while (target := self.target) and budget:
             held, free = self._fix(target)
             width = min(_CP_SAT_WIDTH, budget.work / _CP_SAT_WORK_PER_COLUMN) if use_cp_sat else 0
-            if len(free) > max(_exact.MAX_ENUMERATED, width):
+            size = None if target.size is None else target.size - int(held.sum())
+            if len(free) > width and not _exact.can_enumerate(len(free), size):
                 return
             slack = self.problem.slack(guide, target.levels)
             slack[pairs[pairs < len(slack)]] = np.iinfo(slack.dtype).max

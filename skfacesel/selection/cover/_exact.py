@@ -1,16 +1,25 @@
-"""Solve a core exactly: by trying every set if it is narrow, else with CP-SAT."""
+"""Solve a core exactly: by trying every set if there are few, else with CP-SAT."""
 
+import math
 import sys
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skfacesel.selection.cover._core import Residual
-from skfacesel.selection.cover._target import Budget, Mask
+from skfacesel.selection.cover._target import Budget, Integers, Mask
 
-MAX_ENUMERATED = 20
+_MAX_SETS = 1 << 20
+_BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1
 _IMPORT_SECONDS = 1.0
 _WORK_PER_DETERMINISTIC_SECOND = 3e6
+
+
+def can_enumerate(width: int, size: int | None) -> bool:
+    """Tell whether the sets of ``width`` columns, all or of one size, are few and fit a word."""
+    if width >= 64:
+        return False
+    return (2**width if size is None else 4 * math.comb(width, max(0, size))) <= _MAX_SETS
 
 
 def solve_exactly(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | None, bool]:
@@ -20,26 +29,41 @@ def solve_exactly(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask
     residual = residual._replace(
         need=residual.need[open_pairs], penalty=residual.penalty[open_pairs]
     )
-    solver = _enumerate if block.shape[1] <= MAX_ENUMERATED else _call_cp_sat
+    solver = _enumerate if can_enumerate(block.shape[1], residual.size) else _call_cp_sat
     return solver(block, residual, budget)
 
 
-def _subset_sums(values: NDArray[np.int64]) -> NDArray[np.int64]:
-    sums = np.zeros(1, dtype=np.int64)
-    for value in values:
-        sums = np.concatenate([sums, sums + value])
-    return sums
+def _all_sets(bits: Integers, size: int | None) -> Integers:
+    """Return the sets of some columns, all or those of one size, as a rising list of words."""
+    if size is None:
+        return np.arange(1 << len(bits), dtype=bits.dtype)
+    if not 0 <= size <= len(bits):
+        return bits[:0]
+    sets = np.zeros(1, dtype=bits.dtype)
+    for taken in range(size):
+        # Each set grows by a higher column, which leaves room for those still to come.
+        highest = range(taken, len(bits) - size + taken + 1)
+        sets = np.concatenate([sets[: math.comb(top, taken)] | bits[top] for top in highest])
+    return sets
+
+
+def _costs(sets: Integers, cost: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Add up each set's costs, a byte of its word at a time."""
+    totals = np.zeros(len(sets), dtype=np.int64)
+    for start in range(0, len(cost), 8):
+        part = cost[start : start + 8]
+        totals += (_BITS_OF_BYTE[:, : len(part)] @ part).take(sets >> start & 255)
+    return totals
 
 
 def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | None, bool]:
     need, penalty, allowance, size, limits, minimise = residual
-    bits = (1 << np.arange(block.shape[1])).astype(np.uint32)
-    sets = np.arange(1 << len(bits), dtype=np.uint32)
+    word: type[np.signedinteger] = np.int32 if block.shape[1] < 32 else np.int64
+    bits = 1 << np.arange(block.shape[1], dtype=word)
+    sets = _all_sets(bits, size)
     budget.spend(len(sets) * (1 + 4 * len(limits)) / 500)
-    if size is not None:
-        sets = sets[np.bitwise_count(sets) == size]
     for cost, total in limits:
-        sets = sets[_subset_sums(cost)[sets] <= total]
+        sets = sets[_costs(sets, cost) <= total]
     # The pairs with the least to spare come first, since they rule out the most sets.
     order = np.argsort(block.sum(axis=1) - need)
     patterns = block @ bits
@@ -56,7 +80,7 @@ def _enumerate(block: Mask, residual: Residual, budget: Budget) -> tuple[Mask | 
         sets, short = sets[alive], short[alive]
     if not len(sets):
         return None, True
-    objective = _subset_sums(limits[-1].cost)[sets] if minimise and limits else short
+    objective = _costs(sets, limits[-1].cost) if minimise and limits else short
     return sets[objective.argmin()] & bits > 0, True
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,19 @@ class RowPairs:
         left, right = self.table.repeats[first], self.table.repeats[second]
         return np.where(first == second, left * (left - 1) // 2, left * right)
 
+    def line_multiplicities(self, same_class: bool) -> Iterator[NDArray[np.int64]]:
+        """Yield the `multiplicity` of all pairs of one kind, line by line, without look-ups."""
+        repeats = self.table.repeats
+        for row, (start, stop) in enumerate(zip(*self._lines(same_class), strict=True)):
+            line = repeats[row] * repeats[start:stop]
+            if start == row:
+                line[0] = (line[0] - repeats[row]) // 2
+            yield line
+
+    def _lines(self, same_class: bool) -> tuple[list[int], list[int]]:
+        lines = slice(self.n_rows, None) if same_class else slice(self.n_rows)
+        return self._starts[lines].tolist(), self._stops[lines].tolist()
+
     def serves(self, pairs: Indices, columns: Indices | None = None) -> Mask:
         """Return the (pairs, columns) block of the matrix that is never built in full."""
         first, second = self.rows(pairs)
@@ -70,25 +84,23 @@ class RowPairs:
         if len(columns):
             # With the columns of many codes in front, the higher bits fill few words.
             columns, end = columns[np.argsort(-self._top_code[columns])], 0
-            for part in self.scan(columns, same_class, partial(_count_bits, dtype=counts.dtype)):
-                counts[end : (end := end + len(part))] = part
+            for line in self.scan(columns, same_class, partial(_count_bits, dtype=counts.dtype)):
+                counts[end : (end := end + len(line))] = line
         return counts
 
     def scan(self, columns: Indices, same_class: bool, reduce: Reducer) -> Iterator[Integers]:
-        """Yield, in order, what ``reduce`` makes of the words of serving bits of the pairs."""
+        """Yield, line by line, what ``reduce`` makes of the words of serving bits of the pairs."""
         codes = self.table.codes.take(columns, axis=1)
         planes, top_code = [pack(codes & 1)], self._top_code[columns]
         for bit in range(1, int(top_code.max()).bit_length()):
             width = np.flatnonzero(top_code >> bit)[-1] + 1
             planes.append(pack(codes[:, :width] & (1 << bit)))
         present = pack(codes != MISSING) if self._has_missing or same_class else None
-        lines = slice(self.n_rows, None) if same_class else slice(self.n_rows)
-        starts, stops = self._starts[lines].tolist(), self._stops[lines].tolist()
         n_words = len(planes[0])
-        tasks = list(_blocks(starts, stops, _BLOCK_WORDS // n_words))
+        tasks = list(_blocks(*self._lines(same_class), _BLOCK_WORDS // n_words))
         n_jobs = self.n_jobs if n_words * self.n_pairs > _WORDS_WORTH_THREADS else 1
         compare = partial(_compare, planes, present, same_class, reduce)
-        return map_tasks(compare, tasks, n_jobs=n_jobs)
+        return chain.from_iterable(map_tasks(compare, tasks, n_jobs=n_jobs))
 
 
 def _blocks(starts: list[int], stops: list[int], area: int) -> Iterator[Block]:
@@ -106,7 +118,7 @@ def _compare(
     same_class: bool,
     reduce: Reducer,
     block: Block,
-) -> Integers:
+) -> list[Integers]:
     top, starts, stops = block
     left = starts[0]
     rows, partners = np.s_[:, top : top + len(starts), None], np.s_[:, None, left : stops[-1]]
@@ -119,7 +131,7 @@ def _compare(
         serving &= present[rows]
         serving &= present[partners]
     lines = zip(reduce(serving), starts, stops, strict=True)
-    return np.concatenate([line[start - left : stop - left] for line, start, stop in lines])
+    return [line[start - left : stop - left] for line, start, stop in lines]
 
 
 def _count_bits(words: NDArray[np.uint64], dtype: np.dtype) -> Integers:

@@ -16,11 +16,10 @@ class Patterns:
         self.n_columns, self.dtype = pairs.n_columns, pairs.dtype
         self._bits = (1 << np.arange(self.n_columns)).astype(np.uint32)
         tally = np.zeros((2, 1 << self.n_columns), dtype=np.int64)
-        end = 0
         for same_class in (False, True):
-            for words in pairs.scan(np.arange(self.n_columns), same_class, _only_word):
-                numbers = np.arange(end, end := end + len(words))
-                np.add.at(tally[int(same_class)], words, pairs.multiplicity(numbers))
+            lines = pairs.scan(np.arange(self.n_columns), same_class, _only_word)
+            for words, counts in zip(lines, pairs.line_multiplicities(same_class), strict=True):
+                np.add.at(tally[int(same_class)], words, counts)
         kinds, patterns = np.nonzero(tally)
         self._patterns, self._multiplicity = patterns.astype(np.uint32), tally[kinds, patterns]
         self.n_between, self.n_pairs = int(np.sum(kinds == 0)), len(kinds)

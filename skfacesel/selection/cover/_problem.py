@@ -132,7 +132,9 @@ def tightest(slack: Integers, count: int, below: int | None = None) -> Indices:
     below = np.iinfo(slack.dtype).max if below is None else below
     if np.count_nonzero(wanted := slack < below) <= count:
         return np.flatnonzero(wanted)
-    values = range(int(slack.min()), below)
+    sample = slack[:: max(1, len(slack) // (64 * count))]
+    enough = int(np.partition(sample, count)[count])  # more than `count` pairs are this tight
+    values = range(int(slack.min()), min(below, enough + 1))
     edge = values[
         bisect_left(values, count, key=lambda value: int(np.count_nonzero(slack <= value)))
     ]

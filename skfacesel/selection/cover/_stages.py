@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,18 @@ class Solution(NamedTuple):
     alpha_upper_bound: int | None = None
 
 
+def _demands(problem: Problem, alpha: int | None, beta: int | None) -> Target:
+    return Target(problem.least_capacity(False) if alpha is None else alpha, beta or 0)
+
+
+def greedy_set(
+    problem: Problem, alpha: int | None, beta: int | None, deadline: float, cost: NDArray[np.int64]
+) -> Mask:
+    """Return the set that `Stages.cheapest` starts from."""
+    nothing = np.zeros(len(cost), dtype=bool)
+    return cover(problem, nothing, _demands(problem, alpha, beta), cost, Budget(0, deadline))
+
+
 class Stages:
     """The solver. Columns come in order of falling ``coverage``; None for a demand means "max"."""
 
@@ -50,13 +63,14 @@ class Stages:
         self.priced, self.cost = cost is not None, self.ones if cost is None else cost
         recount = problem.count_work(np.arange(problem.n_columns) % 4 == 0)
         self.budget = Budget(effort * (_WORK + _RECOUNTS * recount), deadline)
-        self.grace = Budget(0, deadline + _GRACE_SECONDS)
+        self.grace = Budget(0, max(deadline, monotonic()) + _GRACE_SECONDS)
         self.optimal = True
 
     def cheapest(self, alpha: int | None, beta: int | None) -> Solution:
         """Find the cheapest set, and among those the largest beta and coverage."""
-        demands = Target(self.problem.least_capacity(False) if alpha is None else alpha, beta or 0)
-        chosen, bound = self._minimise(demands, self.priced, self.budget.part(0.75))
+        demands = _demands(self.problem, alpha, beta)
+        share = 0.75 if beta is None else 0.92  # one later stage needs less than two
+        chosen, bound = self._minimise(demands, self.priced, self.budget.part(share))
         if self.priced:
             kept = replace(demands, limits=(Limit(self.cost, int(self.cost[chosen].sum())),))
         else:
@@ -151,8 +165,14 @@ class Stages:
         target = Target(demands.alpha, demands.beta, limits=(limit,))
         return relax(self.problem, target, chosen, self.budget.part(0.4)).bound(target)
 
+    def _in_time(self) -> bool:
+        """Tell whether a stage that reports no bound may start; one that may not is unproved."""
+        in_time = self.budget.seconds > 0
+        self.optimal &= in_time
+        return in_time
+
     def _break_ties(self, chosen: Mask, kept: Target, raise_beta: bool) -> Mask:
-        if raise_beta:
+        if raise_beta and self._in_time():
             top = self.problem.least_capacity(True)
 
             def aim(best: Mask) -> Target | None:
@@ -167,6 +187,8 @@ class Stages:
 
     def _lower(self, chosen: Mask, kept: Target, cost: NDArray[np.int64]) -> Mask:
         """Run the last stage: lower a cost while ``kept`` holds, then prefer earlier columns."""
+        if not self._in_time():
+            return chosen
 
         def aim(best: Mask) -> Target:
             limit = Limit(cost, int(cost[best].sum()) - 1)

@@ -24,14 +24,17 @@ def test_capacity_and_coverage_equal_the_definition(n_rows, n_columns, n_values)
     y = np.r_[0, 1, 1, rng.integers(0, 3, n_rows - 3)]
     truth, (codes, _) = Definition(X, y), encode(X)
     pairs = RowPairs(merge_rows(codes, y))
-    capacity = np.repeat(Problem(pairs).capacity, pairs.multiplicity(np.arange(pairs.n_pairs)))
+    multiplicity = pairs.multiplicity(np.arange(pairs.n_pairs))
+    lines = [*pairs.line_multiplicities(False), *pairs.line_multiplicities(True)]
+    assert np.array_equal(np.concatenate(lines), multiplicity)
+    capacity = np.repeat(Problem(pairs).capacity, multiplicity)
     for found, matrix in zip(np.split(capacity, [len(truth.A)]), (truth.A, truth.B), strict=True):
         assert np.array_equal(np.sort(found), np.sort(matrix.sum(axis=1)))
     assert np.array_equal(coverage(codes, y), truth.A.sum(axis=0) + truth.B.sum(axis=0))
 
 
-@given(st.lists(st.integers(-128, 127), max_size=60), st.integers(1, 20))
-def test_tightest_takes_the_least_slack_and_no_idle_pair(values, count):
-    slack = np.array(values, dtype=np.int8)
-    expected = sorted(value for value in values if value < 127)[:count]
+@given(st.lists(st.integers(-128, 127), max_size=60), st.integers(1, 20), st.integers(1, 50))
+def test_tightest_takes_the_least_slack_and_no_idle_pair(values, count, copies):
+    slack = np.array(values * copies, dtype=np.int8)
+    expected = sorted(slack[slack < 127])[:count]
     assert sorted(slack[tightest(slack, count)]) == expected
