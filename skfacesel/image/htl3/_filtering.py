@@ -16,7 +16,10 @@ from skfacesel.image.htl3._plan import Array, Plan, windows
 # Winograd's evaluation points, besides infinity, placed to minimise the variance of the rounding
 # error. Each further point would multiply that error, and 1e-4 of the largest feature is allowed.
 _POINTS = (0, 0.44, -0.44, 1.2, -1.2, 2.25, -2.25, 0.83, -0.83)
-_STRIP_HEIGHT = 6
+# Higher strips leave the cache; lower ones take more calls, and threads collide on the GIL.
+_STRIP_HEIGHT = 8
+# Larger tiles save few products, at the price of more padding and more weights.
+_TILE_SIDE = 6
 # BLAS repacks the weights for every product, which takes about this many tiles to pay off.
 _TILES_PER_PRODUCT = 100
 
@@ -27,7 +30,7 @@ class DirectFilters:
     def __init__(self, bank: Array, n_phases: int) -> None:
         self.size = bank.shape[1]
         self.tile = (_STRIP_HEIGHT, n_phases)
-        self.weights = bank.transpose(3, 1, 2, 0).reshape(-1, len(bank)).astype(np.float32, "C")
+        self.weights = bank.T.reshape(-1, len(bank)).astype(np.float32, "C")
 
     def group_size(self, n_tiles: int) -> int:
         """Return how many images to filter at once."""
@@ -36,13 +39,16 @@ class DirectFilters:
     def fill(self, plan: Plan, x: Array, strip: Array) -> Iterator[tuple[int, ...]]:
         """Plan each strip of the responses to x in turn, and yield its image and number."""
         n_phases, height, n_tiles, n_filters = strip.shape
-        views = sliding_window_view(x, (self.size, self.size), axis=(1, 2))
-        views = views.reshape(len(x), -1, height, n_tiles, n_phases, *views.shape[3:])
-        views = views.transpose(0, 1, 5, 6, 7, 4, 2, 3)  # image, strip, a patch's axes, a strip's
-        patches = plan.scratch("tiles", *views.shape[2:])
+        columns = windows(x, self.size + n_phases - 1, n_phases).transpose(0, 4, 3, 1, 2)
+        bands = np.moveaxis(windows(columns, self.size + height - 1, height), 3, 1)
+        # Gathering scattered values is slow, so the patches are copied from a few gathered planes.
+        planes = plan.scratch("products", *bands.shape[2:])  # channel, phase, row, tile
+        runs = sliding_window_view(planes, (n_phases, height, n_tiles), axis=(1, 2, 3))
+        patches = plan.scratch("tiles", *runs.shape)
         patch_rows = patches.reshape(len(self.weights), -1).T
-        for index in np.ndindex(views.shape[:2]):
-            plan.add(np.copyto, patches, views[index])
+        for index in np.ndindex(bands.shape[:2]):
+            plan.add(np.copyto, planes, bands[index])
+            plan.add(np.copyto, patches, runs)
             plan.add(np.matmul, patch_rows, self.weights, strip.reshape(-1, n_filters))
             yield index
 
@@ -57,7 +63,9 @@ class WinogradFilters:
         n_filters, size, _, n_channels = bank.shape
         n_points = side + size - 1
         self.tile = (side, side)
-        self.forward = np.linalg.inv(_powers(n_points, n_points)).T.astype(np.float32, "C")
+        # Rounding restores the exact zeros, whose noise would lead to slow denormal products.
+        inverse = np.linalg.inv(_powers(n_points, n_points)).round(12)
+        self.forward = inverse.T.astype(np.float32, "C")
         self.backward = _powers(n_points, side).T.astype(np.float32, "C")
         at_points = _powers(n_points, size)
         taps = bank.transpose(2, 1, 3, 0).reshape(size, size, -1)
@@ -72,7 +80,7 @@ class WinogradFilters:
     def fill(self, plan: Plan, x: Array, strip: Array) -> Iterator[tuple[int, ...]]:
         """Plan each strip of the responses to x in turn, and yield its image and number."""
         side, n_points = self.backward.shape
-        columns = windows(x, n_points, side).swapaxes(2, 3)  # image, row, phase, tile, channel
+        columns = windows(x, n_points, side)  # image, row, tile, phase, channel
         n_strips = (x.shape[1] - n_points) // side + 1
         n_bands = max(1, round(n_strips * strip.shape[2] / _TILES_PER_PRODUCT))
         per_band, phases = math.ceil(n_strips / n_bands), strip.reshape(side, -1)
@@ -86,7 +94,7 @@ class WinogradFilters:
     def _multiply(self, plan: Plan, band: Array) -> Array:
         """Plan the responses at each horizontal point: (point, image, strip, the strip's rest)."""
         side, n_points = self.backward.shape
-        n_images, n_rows, _, n_tiles, n_channels = band.shape
+        n_images, n_rows, n_tiles, _, n_channels = band.shape
         n_strips, n_filters = (n_rows - n_points) // side + 1, self.weights.shape[-1]
         n_in = n_images * n_rows * n_tiles * n_channels
         n_out = n_images * n_strips * side * n_tiles * n_filters
@@ -97,10 +105,8 @@ class WinogradFilters:
         outputs = slots[:, :n_out].reshape(n_points, n_images, n_strips, side, -1)
 
         # Transform across. Then, one point at a time: transform down, multiply, and back down.
-        phases = plan.scratch("tiles", *band.shape)
-        plan.add(np.copyto, phases, band)
-        phases = phases.reshape(n_images, n_rows, n_points, -1)
-        plan.add(np.matmul, self.forward, phases, np.moveaxis(inputs, 0, 2))
+        by_tile = np.moveaxis(inputs.reshape(n_points, *band.shape[:3], n_channels), 0, 3)
+        plan.add(np.matmul, self.forward, band, by_tile)
         tiles = plan.scratch("tiles", n_points, n_images * n_strips * n_tiles, n_channels)
         products = plan.scratch("products", *tiles.shape[:2], n_filters)
         tiles_by_strip, products_by_strip = (
@@ -135,7 +141,7 @@ def random_bank(n_filters: int, size: int, n_channels: int, seed: int) -> Array:
 def random_filters(n_filters: int, size: int, n_channels: int, stride: int, seed: int) -> Filters:
     """Return `random_bank`, prepared for the faster way whose phases divide by the stride."""
     bank = random_bank(n_filters, size, n_channels, seed)
-    side = min(_STRIP_HEIGHT, len(_POINTS) + 2 - size) // stride * stride
+    side = stride * min(math.ceil(_TILE_SIDE / stride), (len(_POINTS) + 2 - size) // stride)
     if side > 1 and n_channels >= 8:
         return WinogradFilters(bank, side)
     return DirectFilters(bank, stride)

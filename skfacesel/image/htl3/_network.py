@@ -1,6 +1,7 @@
 """Run a model on images of any size, from any number of threads, in bounded memory."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +9,13 @@ from functools import lru_cache
 from itertools import product
 
 from skfacesel.image.htl3._model import Model, field_and_step
-from skfacesel.image.htl3._plan import Array
+from skfacesel.image.htl3._plan import Array, merge
 from skfacesel.image.htl3._stages import Grid, LayerStage
 
 # An image is cut into pieces until no layer has more responses. Each costs about 5 bytes.
 _MAX_RESPONSES = 27_000_000
+# Threads that start together would each prepare the filters, and their copies crowd the cache.
+_drafting = threading.Lock()
 
 
 def extract(images: Iterator[Array], model: Model, seed: int, out: Array) -> None:
@@ -60,7 +63,9 @@ def _borrow_network(model: Model, seed: int, grid: Grid) -> Iterator[LayerStage]
     except IndexError:
         # The first draft grows the buffers to their full size, so that all stages share them.
         buffers: dict[str, Array] = {}
-        LayerStage(model, seed, grid, buffers)
+        with _drafting:
+            LayerStage(model, seed, grid, buffers)
+        merge(buffers)
         network = LayerStage(model, seed, grid, buffers)
     yield network
     idle.append(network)

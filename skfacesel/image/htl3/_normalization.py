@@ -31,9 +31,9 @@ def normalize(plan: Plan, x: Array, spec: Normalization) -> tuple[Array, Array]:
 
 
 def _sum_boxes(plan: Plan, plane: Array, size: int, out: Array) -> None:
-    across = plan.scratch("tiles", len(out), out.shape[2], plane.shape[1], dtype=out.dtype)
-    sum_down(plan, plane.mT, size, 1, across)
-    sum_down(plan, across.mT, size, 1, out)
+    down = plan.scratch("tiles", *out.shape[:2], plane.shape[2], dtype=out.dtype)
+    sum_down(plan, plane, size, 1, down)
+    sum_down(plan, down.mT, size, 1, out.mT)
 
 
 def _remove_mean(values: Array, energy: Array, total: Array, count: int) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
-_CACHE_LINE = 64
+_CACHE_LINE, _HUGE_PAGE = 64, 2**21
 
 
 class Plan:
@@ -33,8 +33,7 @@ class Plan:
         """Return an uninitialised array on the buffer of this name, enlarging that if needed."""
         n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
         if len(self._buffers.get(name, ())) < n_bytes:
-            memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
-            self._buffers[name] = memory[-memory.ctypes.data % _CACHE_LINE :]
+            self._buffers[name] = np.empty(n_bytes + -n_bytes % _CACHE_LINE, np.uint8)
         return np.ndarray(shape, dtype, self._buffers[name])
 
     def add(self, function: Callable[..., object], *args: Any, **kwargs: Any) -> None:
@@ -45,6 +44,15 @@ class Plan:
         """Make the calls."""
         for call in self._calls:
             call()
+
+
+def merge(buffers: dict[str, Array]) -> None:
+    """Replace the buffers by aligned parts of one block, which numpy can put on huge pages."""
+    names, ends = list(buffers), np.cumsum([len(buffer) for buffer in buffers.values()])
+    buffers.clear()
+    block = np.empty(ends[-1] + _HUGE_PAGE, np.uint8)
+    parts = np.split(block[-block.ctypes.data % _HUGE_PAGE :], ends[:-1])
+    buffers.update(zip(names, parts, strict=True))
 
 
 def windows(x: Array, size: int, step: int) -> Array:

@@ -6,8 +6,6 @@ from skfacesel.image.htl3._filtering import Filters
 from skfacesel.image.htl3._model import Layer
 from skfacesel.image.htl3._plan import Array, Plan, windows
 
-# Sums per matrix product: more would multiply more zeros, and fewer would reread more rows.
-_BLOCK = 4
 # Between these, a tenth power is a normal float32: denormal ones are inexact and slow.
 _LEAST_BASE, _GREATEST_BASE = 2.0**-12.5, 2.0**12.6
 
@@ -66,16 +64,8 @@ def _sum_across(plan: Plan, cells: Array, size: int, stride: int, out: Array) ->
 
 def sum_down(plan: Plan, x: Array, size: int, stride: int, out: Array) -> None:
     """Plan each row ``out[..., i, :]`` as the sum of ``size`` rows of x from row ``i * stride``."""
-    *outer, n_sums, width = out.shape
-    block = min(_BLOCK, n_sums)
-    n_blocks, n_left = divmod(n_sums, block)
-    offsets = np.arange((block - 1) * stride + size) - stride * np.arange(block)[:, None]
-    band = ((offsets >= 0) & (offsets < size)).astype(x.dtype)
-    rows = windows(x, band.shape[1], stride)
-    blocks = out[..., : n_sums - n_left, :].reshape(*outer, n_blocks, block, width)
-    plan.add(np.matmul, band, rows[..., : n_blocks * block : block, :, :], blocks)
-    if n_left:
-        plan.add(np.matmul, band, rows[..., n_sums - block, :, :], out[..., -block:, :])
+    rows = windows(x, size, stride)[..., : out.shape[-2], :, :]
+    plan.add(np.matmul, np.ones(size, x.dtype), rows, out)
 
 
 class _Activation:

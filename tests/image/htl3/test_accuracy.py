@@ -109,8 +109,10 @@ def test_published_model_matches_the_definition_on_hard_images(case):
     assert relative_error(HARD_IMAGES[case], PRESETS["ht-l3-1"]) < 1e-4
 
 
-def test_l3_prime_matches_the_definition():
-    assert relative_error(photograph(131, 139), PRESETS["l3-prime"]) < 1e-4
+@pytest.mark.parametrize("preset", ["l3-prime", "faces"])
+def test_other_presets_match_the_definition(preset):
+    field, _ = field_and_step(PRESETS[preset])
+    assert relative_error(photograph(field + 6, field + 17), PRESETS[preset]) < 1e-4
 
 
 @pytest.mark.parametrize("n_layers", [1, 2, 3])

@@ -1,4 +1,5 @@
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from skfacesel.image.htl3 import HTL3Transformer, Layer, Normalization
+from skfacesel.image.htl3 import HTL3Transformer, Layer, Normalization, _filtering, _network
 from tests.image.htl3 import definition
 from tests.image.htl3.definition import SMALL_MODEL, photograph, unprocessed
 
@@ -169,6 +170,21 @@ def test_threads_share_a_transformer_and_leave_blas_as_found(images):
         assert threadpool_info() == before
     for found in results:
         assert_same(found, expected[-len(found) :])
+
+
+def test_threads_that_start_together_share_one_copy_of_the_filters(images, monkeypatch):
+    draws, draw = [], _filtering.random_bank
+
+    def draw_slowly(*args):
+        draws.append(args)
+        time.sleep(0.02)
+        return draw(*args)
+
+    monkeypatch.setattr(_filtering, "random_bank", draw_slowly)
+    _filtering.random_filters.cache_clear()
+    _network._idle_networks.cache_clear()
+    small(n_jobs=4).fit_transform(images)
+    assert len(draws) == len(SMALL_MODEL[1:])
 
 
 def test_interrupt_leaves_no_damage(images, monkeypatch):
