@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Features = NDArray[np.float32]
 
 # Added to every variance, as a share of their mean, so that no direction is raised without limit.
-_SHRINKAGE = 0.05
+_LEAST_SHRINKAGE = 0.05
 # Variance below this share of the features' mean square is rounding error.
 _ROUNDING = 1e-6
 _BLOCK_VALUES = 2**21
@@ -27,7 +27,9 @@ def learn_whitening(features: Features) -> tuple[Features, Features]:
         deviations = (block - mean).reshape(-1, n_channels)
         covariance += deviations.T @ deviations
     variances, axes = np.linalg.eigh(covariance / (n_images * n_cells))
-    floor = _SHRINKAGE * variances.mean() + _ROUNDING * np.square(mean).mean()
+    # From few images, the directions that they happen to lack would be raised far too much.
+    shrinkage = max(_LEAST_SHRINKAGE, n_channels / (max(n_images - 1, 1) * n_cells))
+    floor = shrinkage * variances.mean() + _ROUNDING * np.square(mean).mean()
     matrix = axes / np.sqrt(variances.clip(0) + (floor or 1)) @ axes.T
     return mean, matrix.astype(np.float32)
 
@@ -35,7 +37,7 @@ def learn_whitening(features: Features) -> tuple[Features, Features]:
 def apply_whitening(features: Features, mean: Features, matrix: Features) -> None:
     """Whiten in place, and bring each cell to about unit length."""
     for block in _blocks(features):
-        white = ((block - mean).reshape(-1, len(matrix)) @ matrix).reshape(block.shape)
+        white = (block - mean) @ matrix  # image by image, so that the batch changes no bit
         # The 1 keeps a cell that hardly deviates, as in a blank margin, from being blown up.
         np.divide(white, np.sqrt(np.vecdot(white, white) + 1)[..., None], out=block)
 
