@@ -4,7 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skfacesel.classification._codes import separability_matrix as separability_matrix
     from skfacesel.classification._ecoc import ECOCSeparabilityCoder as ECOCSeparabilityCoder
+    from skfacesel.classification._least_squares import (
+        LeastSquaresClassifier as LeastSquaresClassifier,
+    )
+    from skfacesel.discretization._estimators import EntropyFilter as EntropyFilter
+    from skfacesel.discretization._estimators import MDLDiscretizer as MDLDiscretizer
+    from skfacesel.exceptions import InfeasibleError as InfeasibleError
+    from skfacesel.image.htl3._transformer import HTL3Transformer as HTL3Transformer
+    from skfacesel.pipelines import make_face_pipeline as make_face_pipeline
+    from skfacesel.selection._alpha_beta_k import AlphaBetaKSelector as AlphaBetaKSelector
+    from skfacesel.selection._balancer import OneVsAllBalancer as OneVsAllBalancer
+    from skfacesel.selection._consensus import ConsensusSelector as ConsensusSelector
+    from skfacesel.selection._least_squares import LeastSquaresSelector as LeastSquaresSelector
+    from skfacesel.selection._least_squares import least_squares_cost as least_squares_cost
 
 __version__ = "0.1.0"
 
