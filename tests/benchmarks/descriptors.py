@@ -1,4 +1,4 @@
-"""Speed and memory of the image steps, beside the quickest peers, on one thread."""
+"""Speed of the image steps, beside the quickest peers, on one thread."""
 
 from functools import partial
 
@@ -24,9 +24,8 @@ from skfacesel.image import (
     Resizer,
     SlidingDCT,
     ZernikeMoments,
-    find_outliers,
 )
-from tests.benchmarks.harness import peak_megabytes, print_table, race, require_shared, timed
+from tests.benchmarks.harness import print_table, race, require_shared
 
 
 def each(function):
@@ -120,18 +119,6 @@ def speed_rows(batches):
             yield name, shape, f"{mine:.3f}", peer, f"{times[peer]:.3f}", f"{ratio:.1f}x"
 
 
-def scaling_rows(images):
-    steps = {name: ours for name, (ours, _) in CONTESTS.items() if name != "Sliding DCT"}
-    for name, step in {**steps, "find_outliers": find_outliers}.items():
-        cells = []
-        for X in (images, np.tile(images, (10, 1, 1))):
-            result, seconds = timed(partial(step, X))
-            output = getattr(result, "nbytes", 0) / 1e6
-            extra = peak_megabytes(partial(step, X)) - output
-            cells += [f"{seconds:.2f}", f"{extra:.0f}"]
-        yield name, *cells
-
-
 def main():
     faces = load_faces(require_shared() / "data/orl").images
     batches = [
@@ -140,9 +127,6 @@ def main():
     ]
     print(f"scikit-image {skimage.__version__}, mahotas {mahotas.__version__}\n")
     print_table(["Step", "Images", "ms each", "Best peer", "Its ms", "Ratio"], speed_rows(batches))
-    print()
-    header = ["Step", "400 images: s", "Extra MB", "4,000 images: s", "Extra MB"]
-    print_table(header, scaling_rows(faces))
 
 
 if __name__ == "__main__":

@@ -152,13 +152,13 @@ def onnx_runtime():
     return onnx_peer(1)
 
 
-@case(IMAGES, "HTL3Transformer", (1,), (40,), peer="ONNX Runtime")
+@case(IMAGES, "HTL3Transformer", (1,), (30,), peer="ONNX Runtime")
 def htl3(n_images):
     canvases, peer = image.Resizer(200).fit_transform(faces(n_images)[0]), onnx_runtime()
     return partial(sfs.HTL3Transformer().fit_transform, canvases), peer and partial(peer, canvases)
 
 
-@case(IMAGES, "make_face_pipeline", (10,), (25,), note="(fit)")
+@case(IMAGES, "make_face_pipeline", (10,), (20,), note="(fit)")
 def face_pipeline(n_images):
     return partial(sfs.make_face_pipeline().fit, *faces(n_images)), None
 
@@ -216,7 +216,7 @@ table_step(
 table_step("least_squares_cost", sfs.least_squares_cost)
 
 
-@table_case("ECOCSeparabilityCoder", (50, 3), (200, 5), peer="One-vs-all", note="(x classes)")
+@table_case("ECOCSeparabilityCoder", (50, 3), (200, 5), peer="One-vs-all", note="(rows x classes)")
 def ecoc(n_rows, n_classes):
     X, y = table(n_rows, 20, n_classes)
     models = sfs.ECOCSeparabilityCoder(SVC()), OneVsRestClassifier(SVC())
