@@ -14,4 +14,7 @@ html_theme = "furo"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 autodoc_typehints = "none"
+# scikit-learn adds these methods, with links into its own manual.
+_REQUESTS = [f"set_{method}_request" for method in ("fit", "score", "split", "inverse_transform")]
+autodoc_default_options = {"exclude-members": ", ".join(_REQUESTS)}
 numpydoc_show_class_members = False

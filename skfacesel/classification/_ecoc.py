@@ -87,7 +87,7 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Why the code is no longer.
     n_features_in_ : int
         The width of ``X``, if it is a table.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The column names of ``X``, if it has any.
 
     Notes

@@ -101,13 +101,13 @@ class AlphaBetaKSelector(SupervisedSelector):
         with equal codes and label, the first stands for all.
     n_capped_pairs_ : int
         Number of such pairs, named or not.
-    support_, candidates_ : ndarray of shape (n_features_in_,), dtype=bool
+    support_, candidates_ : ndarray of shape (n_features,), dtype=bool
         The chosen features, and those with more than one code.
     discretizer_ : transformer or None
         The fitted discretiser.
     n_features_in_ : int
         Number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if ``X`` had string column names.
 
     See Also

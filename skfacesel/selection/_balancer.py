@@ -66,13 +66,13 @@ class OneVsAllBalancer(MetaEstimatorMixin, SupervisedSelector):
         The fitted clones: all rounds of the first class, then those of the second, and so on.
     sample_indices_ : list of n_classes * n_rounds ndarrays
         The rows that each clone saw, in rising order.
-    class_support_ : ndarray of shape (n_classes, n_features_in_), dtype=bool
+    class_support_ : ndarray of shape (n_classes, n_features), dtype=bool
         The features chosen for each class, in any round.
-    support_ : ndarray of shape (n_features_in_,), dtype=bool
+    support_ : ndarray of shape (n_features,), dtype=bool
         The combined choice.
     n_features_in_ : int
         Number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if ``X`` had string column names.
 
     See Also

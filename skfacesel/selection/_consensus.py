@@ -58,7 +58,7 @@ class ConsensusSelector(SupervisedSelector):
         Number of distinct features left after each stage, in order, from ``"input"`` on.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
-    class_support_ : ndarray of shape (n_classes, n_features_in_), dtype=bool
+    class_support_ : ndarray of shape (n_classes, n_features), dtype=bool
         The features that the last stage chose for each class.
     selectors_ : list of AlphaBetaKSelector or None
         The last stage's selectors, class by class and round by round, for their ``alpha_``,
@@ -66,11 +66,11 @@ class ConsensusSelector(SupervisedSelector):
         None if there were none.
     sample_indices_ : list of ndarrays
         The rows that each of those selectors saw.
-    support_ : ndarray of shape (n_features_in_,), dtype=bool
+    support_ : ndarray of shape (n_features,), dtype=bool
         The features chosen for any class.
     n_features_in_ : int
         Number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if ``X`` had string column names.
 
     See Also

@@ -1,7 +1,7 @@
 """Least squares beside scikit-learn: `python -m tests.benchmarks.least_squares [PART ...]`."""
 
 import sys
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
@@ -10,18 +10,12 @@ from sklearn.linear_model import LinearRegression, RidgeClassifier, RidgeClassif
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 
-from skfacesel import HTL3Transformer, LeastSquaresClassifier, LeastSquaresSelector
-from skfacesel.datasets import load_faces
+from skfacesel import LeastSquaresClassifier, LeastSquaresSelector
 from skfacesel.model_selection import PerClassSplit
-from tests.benchmarks.harness import peak_megabytes, print_table, race, require_shared, timed
+from tests.benchmarks.harness import peak_megabytes, print_table, race, timed
+from tests.benchmarks.pubfig import pubfig_features
 
 SEVEN_PENALTIES = np.logspace(-1, 5, 7)
-
-
-@cache
-def face_features(name):
-    faces = load_faces(require_shared() / "data" / name)
-    return HTL3Transformer(n_jobs=-1).fit_transform(faces.images), faces.target
 
 
 def standardised(X, y, train, test):
@@ -30,7 +24,7 @@ def standardised(X, y, train, test):
 
 
 def face_splits(name, n_train, n_splits):
-    X, y = face_features(name)
+    X, y = pubfig_features(name)
     for train, test in PerClassSplit(n_train, n_splits=n_splits, random_state=0).split(X, y):
         yield standardised(X, y, train, test)
 
@@ -124,7 +118,7 @@ def selection_accuracy():
 
 
 def unequal_classes():
-    X, y = face_features("pubfig05")
+    X, y = pubfig_features("pubfig05")
     models = {
         "no weights": LeastSquaresClassifier(),
         "balanced": LeastSquaresClassifier(class_weight="balanced"),

@@ -108,6 +108,8 @@ def rows(axes):
         for method in METHODS:
             sizes, scores, _, _ = zip(*(results[alpha, method] for alpha in alphas), strict=True)
             ax.semilogx(sizes, scores, marker="o", label=method)
+        ax.set_xticks(sizes, [f"{size:,.0f}" for size in sizes])
+        ax.minorticks_off()
         ax.set(title=name, xlabel="Features", ylabel="Balanced accuracy (%)")
 
 

@@ -35,7 +35,7 @@ _MAX_SIDE = 16_384
 class HTL3Transformer(ImageTransformer):
     """Turn images into the random convolutional features of Cox and Pinto (2011).
 
-    The defaults are the published model, with 25,600 features. Only ``whiten`` learns from the data.
+    The defaults are the published model, with 25,600 features. Only ``whiten`` learns anything.
 
     Parameters
     ----------
