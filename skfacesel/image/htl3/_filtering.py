@@ -25,12 +25,16 @@ _TILES_PER_PRODUCT = 100
 
 
 class DirectFilters:
-    """Multiplies patches by the filters, which is fastest on few channels."""
+    """Multiplies patches by filters of zero mean, which is fastest on few channels.
+
+    Each patch's first value is subtracted from it, so that a flat patch gives exactly zero instead
+    of a rounding error for later layers to amplify.
+    """
 
     def __init__(self, bank: Array, n_phases: int) -> None:
         self.size = bank.shape[1]
         self.tile = (_STRIP_HEIGHT, n_phases)
-        self.weights = bank.T.reshape(-1, len(bank)).astype(np.float32, "C")
+        self.weights = bank.T.reshape(-1, len(bank))[1:].astype(np.float32, "C")
 
     def group_size(self, n_tiles: int) -> int:
         """Return how many images to filter at once."""
@@ -41,14 +45,14 @@ class DirectFilters:
         n_phases, height, n_tiles, n_filters = strip.shape
         columns = windows(x, self.size + n_phases - 1, n_phases).transpose(0, 4, 3, 1, 2)
         bands = np.moveaxis(windows(columns, self.size + height - 1, height), 3, 1)
-        # Gathering scattered values is slow, so the patches are copied from a few gathered planes.
+        # Gathering scattered values is slow, so the patches are made from a few gathered planes.
         planes = plan.scratch("products", *bands.shape[2:])  # channel, phase, row, tile
         runs = sliding_window_view(planes, (n_phases, height, n_tiles), axis=(1, 2, 3))
         patches = plan.scratch("tiles", *runs.shape)
-        patch_rows = patches.reshape(len(self.weights), -1).T
+        patch_rows = patches.reshape(len(self.weights) + 1, -1)[1:].T
         for index in np.ndindex(bands.shape[:2]):
             plan.add(np.copyto, planes, bands[index])
-            plan.add(np.copyto, patches, runs)
+            plan.add(np.subtract, runs, runs[0, 0, 0], patches)
             plan.add(np.matmul, patch_rows, self.weights, strip.reshape(-1, n_filters))
             yield index
 

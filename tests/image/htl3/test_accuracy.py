@@ -53,11 +53,13 @@ def square_cases(operations, pattern):
     return [(operations[match[0]], *map(float, match.groups())) for match in matches]
 
 
-def plan_pooling(x, filters, layer, shape):
+def plan_pooling(x, method, bank, side, layer, shape):
     """Filter and pool one array, padded to whole tiles as the stages do."""
+    # Filters must have zero mean, which their weights for one more channel, of zeros, bring about.
+    filters = method(np.concatenate([bank, -bank.sum(axis=3, keepdims=True)], axis=3), side)
     plan, overlap = Plan({}), layer.filter_size - 1
     padding = [(0, (overlap - x.shape[axis]) % filters.tile[axis]) for axis in (0, 1)]
-    padded = np.pad(x.astype(np.float32), [*padding, (0, 0)])
+    padded = np.pad(x.astype(np.float32), [*padding, (0, 1)])
     pooled = filter_and_pool(plan, padded[None], filters, layer, shape[0])
     plan.run()
     return pooled[0, :, : shape[1]]
@@ -88,7 +90,7 @@ def test_pooling_matches_convnet_rfw(operations):
     for expected, *numbers in square_cases(operations, r"lpool_k(\d)x\1_p(\d+)_s(\d)"):
         size, order, stride = map(int, numbers)
         layer = bare_layer(3, 2, pool_size=size, pool_order=order, pool_stride=stride)
-        found = plan_pooling(shifted, DirectFilters(identity, stride), layer, expected.shape)
+        found = plan_pooling(shifted, DirectFilters, identity, stride, layer, expected.shape)
         assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
         assert_allclose(definition.pool(x, size, order, stride), expected, rtol=1e-5, atol=1e-5)
 
@@ -97,9 +99,10 @@ def test_pooling_matches_convnet_rfw(operations):
 def test_filtering_matches_convnet_rfw(operations, method, side):
     expected, bank = operations["fbcorr"], operations["fb"].transpose(3, 0, 1, 2)
     # The reference's 3 x 5 filters become square with two rows of zeros.
-    filters = method(np.pad(bank, [(0, 0), (0, 2), (0, 0), (0, 0)]), side)
+    square = np.pad(bank, [(0, 0), (0, 2), (0, 0), (0, 0)])
     x = np.pad(operations["input"], [(0, 2), (0, 0), (0, 0)])
-    found = plan_pooling(x, filters, bare_layer(4, 5, pool_size=1, pool_stride=1), expected.shape)
+    layer = bare_layer(4, 5, pool_size=1, pool_stride=1)
+    found = plan_pooling(x, method, square, side, layer, expected.shape)
     assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
     assert_allclose(definition.correlate(operations["input"], bank), expected, atol=1e-4)
 
@@ -113,6 +116,11 @@ def test_published_model_matches_the_definition_on_hard_images(case):
 def test_other_presets_match_the_definition(preset):
     field, _ = field_and_step(PRESETS[preset])
     assert relative_error(photograph(field + 6, field + 17), PRESETS[preset]) < 1e-4
+
+
+def test_flat_regions_leave_no_error_for_later_layers_to_amplify():
+    image = hard_images(photograph(165, 165))["saturated"]
+    assert relative_error(image, PRESETS["faces"]) < 1e-4
 
 
 @pytest.mark.parametrize("n_layers", [1, 2, 3])
