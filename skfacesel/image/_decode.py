@@ -57,7 +57,8 @@ def grey_from_channels(array: NDArray[Any]) -> Pixels:
         return scale_levels(array[..., 0])
     channels = array.astype(np.float32, copy=False)
     grey = channels[..., :3] @ _LUMA
-    grey /= 1000 * _full_scale(array.dtype)
+    grey /= 1000  # In two steps, to round as Pillow's conversion does.
+    grey /= _full_scale(array.dtype)
     if array.shape[-1] == 4:
         alpha = scale_levels(array[..., 3])
         opaque = _nearest_white(alpha)
@@ -103,8 +104,11 @@ def _grey_strips(image: Image.Image) -> Iterator[tuple[slice, Pixels]]:
     for top in range(0, height, n_rows):
         bottom = min(top + n_rows, height)
         strip = image if height <= n_rows else image.crop((0, top, width, bottom))
-        levels = np.asarray(strip if strip.mode == mode else strip.convert(mode))
-        yield slice(top, bottom), grey_from_array(levels)
+        strip = strip if strip.mode == mode else strip.convert(mode)
+        if mode == "RGB":  # The same grey as from the array, and quicker.
+            yield slice(top, bottom), np.asarray(strip.convert("F")) / np.float32(255)
+        else:
+            yield slice(top, bottom), grey_from_array(np.asarray(strip))
 
 
 def check_pixel_count(image: Image.Image) -> None:

@@ -194,3 +194,8 @@ def test_a_dark_sixteen_bit_file_stays_dark(tmp_path):
     for name in ("dark.pgm", "dark.png"):
         Image.fromarray(np.array([[0, 200]], np.uint16)).save(tmp_path / name)
         assert_allclose(load_image(tmp_path / name), [[0, 200 / 65535]])
+
+
+def test_colour_gives_the_very_same_grey_from_pillow_and_from_an_array():
+    colours = np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8)
+    assert_array_equal(grey_from_pillow(Image.fromarray(colours)), grey_from_array(colours))
