@@ -15,7 +15,7 @@ from skfacesel import HTL3Transformer
 from skfacesel.image.htl3 import _filtering, _network
 from tests.benchmarks.harness import peak_megabytes, print_table, race
 from tests.benchmarks.htl3 import photograph_paths, photographs
-from tests.image.htl3.definition import SMALL_MODEL, hard_images
+from tests.image.htl3.definition import hard_images
 
 
 def memory_row(name, n_images, **params):
@@ -30,14 +30,12 @@ def memory_row(name, n_images, **params):
 
 def memory_rows():
     yield memory_row("defaults", 1000)
+    yield memory_row("defaults", 10_000)
     yield memory_row("n_jobs=2", 200, n_jobs=2)
     yield memory_row("l3-prime", 100, model="l3-prime")
+    yield memory_row("faces", 100, model="faces", image_size=165, mirror=True)
     yield memory_row("canvas of 1024 x 768", 2, image_size=(768, 1024))
     yield memory_row("canvas of 4000 x 3000", 1, image_size=(3000, 4000))
-    for n_images in (1000, 10_000):
-        yield memory_row(
-            "small model, n_jobs=2", n_images, model=SMALL_MODEL, image_size=40, n_jobs=2
-        )
 
 
 def memory():
@@ -45,22 +43,22 @@ def memory():
 
 
 def interfaces():
-    images, paths = photographs(16), photograph_paths(16)
+    images, paths = photographs(12), photograph_paths(12)
     cases = {
         "arrays": (images, {}),
         "JPEG paths": (paths, {}),
-        "flat rows": (images.reshape(16, -1), {"image_shape": (200, 200)}),
+        "flat rows": (images.reshape(12, -1), {"image_shape": (200, 200)}),
         "margin=0.25": (images, {"margin": 0.25}),
         "mirror=True": (images, {"mirror": True}),
     }
     for name, image in {**hard_images(images[0]), "constant": np.ones((200, 200))}.items():
-        cases[f"rescale=False, {name}"] = ([image] * 16, {"rescale": False})
+        cases[f"rescale=False, {name}"] = ([image] * 12, {"rescale": False})
     contenders = {
         name: partial(HTL3Transformer(**params).fit_transform, X)
         for name, (X, params) in cases.items()
     }
     times = race(contenders, rounds=3)
-    print_table(["Input", "ms"], ((name, f"{1e3 * s / 16:.1f}") for name, s in times.items()))
+    print_table(["Input", "ms"], ((name, f"{1e3 * s / 12:.1f}") for name, s in times.items()))
 
 
 def seconds_to_stop(n_jobs):

@@ -69,7 +69,7 @@ def torch_peer(model):
     def normalize(x, spec):
         half = spec.size // 2
         energy = sum_boxes((x * x).sum(1, keepdim=True), spec.size)
-        centre = x[..., half:-half, half:-half]
+        centre = x[..., half : half + energy.shape[2], half : half + energy.shape[3]]
         if spec.remove_mean:
             total = sum_boxes(x.sum(1, keepdim=True), spec.size)
             mean = total / (spec.size**2 * x.shape[1])
