@@ -151,7 +151,7 @@ def encode_labels(y: ArrayLike | None, *, owner: object) -> tuple[NDArray[Any], 
     name = type(owner).__name__
     if y is None:
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-    classes, indices = np.unique(_check_labels(y), return_inverse=True)
+    classes, indices = np.unique(check_labels(y), return_inverse=True)
     if classes.dtype == object and not isinstance(classes[0], str):
         classes = np.array(classes.tolist())
     # Judging the classes alone is quicker, and one image a person is no sign of regression.
@@ -164,7 +164,8 @@ def encode_labels(y: ArrayLike | None, *, owner: object) -> tuple[NDArray[Any], 
     return classes, indices
 
 
-def _check_labels(y: ArrayLike) -> NDArray[Any]:
+def check_labels(y: ArrayLike) -> NDArray[Any]:
+    """Return the labels as a vector; none may be missing, and text may not mix with numbers."""
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
     labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) == 0:

@@ -55,6 +55,7 @@ def make_face_pipeline(
     array([ True])
     """
     common: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    boost = 0.0 if selection is None else 0.4
     if selection is None:
         selection = "passthrough"
     elif not hasattr(selection, "fit"):
@@ -84,6 +85,6 @@ def make_face_pipeline(
         ("features", features),
         ("select", selection),
         ("scale", Normalizer()),
-        ("classify", LeastSquaresClassifier(class_weight="balanced")),
+        ("classify", LeastSquaresClassifier(class_weight="balanced", rare_class_boost=boost)),
     ]
     return Pipeline(steps, memory=memory)

@@ -46,6 +46,10 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         every class the same total weight. When weights differ and ``alpha="auto"``, the
         intercepts are also moved by the weighted mean leave-one-out residual, without which
         weights do little on a wide table.
+    rare_class_boost : float, default=0.0
+        From 0 to 1: how far the intercepts move towards giving every class the same mean score
+        over the training rows. It changes nothing for classes of equal size. Use about 0.4 after
+        selection from a wide table, which hides the bias against rare classes from leave-one-out.
     kernel : {"linear", "exponential"}, default="linear"
         ``"exponential"`` is ``exp(gamma * cosine similarity)`` of two rows. It keeps the
         training rows, and takes at most 30,000.
@@ -90,12 +94,14 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         *,
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        rare_class_boost: float = 0.0,
         kernel: Literal["linear", "exponential"] = "linear",
         gamma: float = 1.0,
     ) -> None:
         self.alpha = alpha
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.rare_class_boost = rare_class_boost
         self.kernel = kernel
         self.gamma = gamma
 
@@ -118,6 +124,7 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         """
         check_number("alpha", self.alpha, at_least=0, also=["auto"])
         check_flag("fit_intercept", self.fit_intercept)
+        check_number("rare_class_boost", self.rare_class_boost, at_least=0, at_most=1)
         check_option("kernel", self.kernel, ["linear", "exponential"])
         check_number("gamma", self.gamma, above=0, at_most=50)
         table, self.classes_, labels = check_labelled_table(self, X, y, dtype=_FLOAT_TYPES)
@@ -142,8 +149,15 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
             solution, self.X_fit_ = fit_kernel(table, float(self.gamma), problem, alpha)
             self.dual_coef_ = solution.coef.T
         self.intercept_ = solution.intercept
+        if self.rare_class_boost:
+            self.intercept_ = self.intercept_ - self.rare_class_boost * self._head_start(table)
         self.alpha_ = solution.alpha * unit if alpha is None else float(self.alpha)
         return self
+
+    def _head_start(self, table: Floats) -> Floats:
+        """Return by how much each class's mean score over the rows leads the others'."""
+        means = self._scores_in_batches(table).mean(axis=0)
+        return means - means.mean() if len(means) > 1 else means
 
     def _check_size(self, n_rows: int, n_features: int) -> None:
         if n_rows > MAX_GRAM_SIDE and (self.kernel != "linear" or n_features > MAX_GRAM_SIDE):
@@ -191,10 +205,13 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self, "intercept_")
         table = check_table(self, X, dtype=_FLOAT_TYPES, reset=False)
+        scores = self._scores_in_batches(table)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _scores_in_batches(self, table: Floats) -> Floats:
         width = max(getattr(self, "X_fit_", table[:1]).shape)
         batches = gen_batches(len(table), max(1, _BATCH_VALUES // width))
-        scores = np.concatenate([self._scores(table[rows]) for rows in batches]) + self.intercept_
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+        return np.concatenate([self._scores(table[rows]) for rows in batches]) + self.intercept_
 
     def _scores(self, rows: Floats) -> Floats:
         if hasattr(self, "coef_"):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Bunch
 from sklearn.utils.extmath import randomized_svd
 
-from skfacesel._validation import _check_labels, check_number
+from skfacesel._validation import check_labels, check_number
 from skfacesel.image._decode import Pixels, resample
 from skfacesel.image._geometry import Resizer
 
@@ -91,7 +91,7 @@ def find_outliers(
 def _groups(y: ArrayLike | None, n_images: int) -> NDArray[np.intp]:
     if y is None:
         return np.zeros(n_images, np.intp)
-    labels = _check_labels(y)
+    labels = check_labels(y)
     if len(labels) != n_images:
         raise ValueError(f"X has {n_images} images, but y has {len(labels)} labels.")
     return np.unique(labels, return_inverse=True)[1]

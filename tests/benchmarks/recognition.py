@@ -1,6 +1,6 @@
 """The face pipeline beside the published recipe.
 
-Usage: python -m tests.benchmarks.recognition accuracy|speed|fit [SET ...]
+Usage: python -m tests.benchmarks.recognition accuracy|unequal|speed|fit [SET ...]
 """
 
 import sys
@@ -55,6 +55,12 @@ def unwhitened_features(images):
     return htl3.fit_transform(images).reshape(len(images), -1, htl3.output_shape_[2])
 
 
+def whitened(cells, train):
+    features = cells.copy()
+    apply_whitening(features, *learn_whitening(cells[train]))
+    return features.reshape(len(features), -1)
+
+
 def unscreened_people(y):
     """The people of PubFig83 none of whose images helped to choose the pipeline's settings."""
     five = [folder.name for folder in (require_shared() / "data" / "pubfig05").iterdir()]
@@ -68,9 +74,7 @@ def accuracy(name):
     predictions, sizes = defaultdict(list), []
     for train, test in splits:
         predictions["published"].append(published_classifier(published, y, train, test))
-        features = cells.copy()
-        apply_whitening(features, *learn_whitening(cells[train]))
-        features = features.reshape(len(features), -1)
+        features = whitened(cells, train)
         for selection in (None, "union"):
             rest = make_face_pipeline(selection)[1:].fit(features[train], y[train])
             predictions[selection].append(rest.predict(features[test]))
@@ -88,6 +92,25 @@ def accuracy(name):
     if name == "pubfig83":
         people = unscreened_people(y)
         yield f"its {len(people)} unscreened people", *scores(people), ""
+
+
+def unequal(name):
+    """Five draws of people and images, with ten test images a person."""
+    images, y, _ = load(name)
+    cells, rng = unwhitened_features(images), np.random.default_rng(0)
+    for counts in [(72, 72), (60, 5), (60, 30, 15, 8, 4), (50, 1, 1, 1, 1), (2,) * 5, (1,) * 5]:
+        scores = []
+        for _ in range(5):
+            people = rng.choice(np.unique(y), len(counts), replace=False)
+            rows = [rng.permutation(np.flatnonzero(y == person)) for person in people]
+            train = np.concatenate([own[:n] for own, n in zip(rows, counts, strict=True)])
+            test = np.concatenate([own[-10:] for own in rows])
+            X = whitened(cells[np.r_[train, test]], np.arange(len(train)))
+            for selection in (None, "union"):
+                rest = make_face_pipeline(selection)[1:].fit(X[: len(train)], y[train])
+                scores.append(100 * rest.score(X[len(train) :], y[test]))
+        means = np.reshape(scores, (-1, 2)).mean(axis=0)
+        yield name, ", ".join(map(str, counts)), *(f"{mean:.0f}" for mean in means)
 
 
 def speed(name):
@@ -122,6 +145,7 @@ def fit(name):
 
 PARTS = {
     "accuracy": (accuracy, ["Published recipe", "All features", "Selected", "Features selected"]),
+    "unequal": (unequal, ["Training images a person", "All features", "Selected"]),
     "speed": (speed, ["Published recipe on PyTorch, s", "All features, s"]),
     "fit": (fit, ["Fit with selection, s", "Accuracy"]),
 }

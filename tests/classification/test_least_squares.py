@@ -307,3 +307,27 @@ def test_float32_rows_that_are_nearly_parallel_are_still_told_apart():
     )
     assert_array_equal(single, double)
     assert np.mean(single == y[60:]) > 0.9
+
+
+@pytest.mark.parametrize("kernel", ["linear", "exponential"])
+@pytest.mark.parametrize("sizes", [(30, 3), (30, 8, 3)])
+def test_rare_class_boost_levels_the_mean_scores(sizes, kernel):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(0).normal(size=(len(y), 60))
+    none, half, full = (
+        LeastSquaresClassifier(1.0, rare_class_boost=boost, kernel=kernel)
+        .fit(X, y)
+        .decision_function(X)
+        for boost in (0, 0.5, 1)
+    )
+    level = 0 if len(sizes) == 2 else none.mean()
+    assert abs(none.mean(axis=0) - level).max() > 0.5
+    np.testing.assert_allclose(full.mean(axis=0), level, atol=1e-9)
+    np.testing.assert_allclose(half, (none + full) / 2, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_rare_class_boost_changes_nothing_for_equal_classes(n_classes):
+    X, y = np.random.default_rng(0).normal(size=(24, 60)), np.arange(24) % n_classes
+    plain, boosted = (LeastSquaresClassifier(rare_class_boost=b).fit(X, y) for b in (0, 1))
+    np.testing.assert_allclose(boosted.intercept_, plain.intercept_, atol=1e-9)
