@@ -1,9 +1,10 @@
 """What a release saved must open whole. Running this file writes the current format's sample."""
 
+import gzip
+import pickle
 import sys
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -16,9 +17,9 @@ from skfacesel.datasets import make_faces
 from skfacesel.image.htl3 import Layer, Normalization
 
 SAMPLES = [
-    pytest.param(*sample, id=f"{file.stem}-{type(sample[0]).__name__}")
-    for file in sorted((Path(__file__).parent / "stored").glob("*.joblib"))
-    for sample in joblib.load(file)
+    pytest.param(*sample, id=f"{file.name}-{type(sample[0]).__name__}")
+    for file in sorted((Path(__file__).parent / "stored").glob("*.pickle.gz"))
+    for sample in pickle.loads(gzip.decompress(file.read_bytes()))
 ]
 
 
@@ -70,4 +71,4 @@ def fitted_samples():
 
 if __name__ == "__main__":
     samples = [(fitted, X, y, output(fitted, X)) for fitted, X, y in fitted_samples()]
-    joblib.dump(samples, sys.argv[1], compress=9)
+    Path(sys.argv[1]).write_bytes(gzip.compress(pickle.dumps(samples)))
