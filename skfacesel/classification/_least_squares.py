@@ -208,7 +208,7 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         scores = self._scores_in_batches(table)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def _scores_in_batches(self, table: Floats) -> Floats:
+    def _scores_in_batches(self, table: Floats) -> NDArray[np.float64]:
         width = max(getattr(self, "X_fit_", table[:1]).shape)
         batches = gen_batches(len(table), max(1, _BATCH_VALUES // width))
         return np.concatenate([self._scores(table[rows]) for rows in batches]) + self.intercept_
