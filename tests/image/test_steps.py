@@ -1,6 +1,7 @@
 """What every image step promises, whatever it computes."""
 
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -32,8 +33,10 @@ from skfacesel.image import (
 )
 
 
-def ends_of_first_row(pixels):
-    return -0.5, 0, pixels.shape[1] - 0.5, 0
+@dataclass  # A function's repr holds its address, and parallel workers need equal test names.
+class EndsOfFirstRow:
+    def __call__(self, pixels):
+        return -0.5, 0, pixels.shape[1] - 0.5, 0
 
 
 TO_IMAGES = [
@@ -51,7 +54,7 @@ TO_TABLES = [
     ZernikeMoments(5),
     ZernikeMoments(5, output="complex"),
 ]
-ANY_SIZE = [Resizer((9, 7)), EyeAligner(8, detector=ends_of_first_row)]
+ANY_SIZE = [Resizer((9, 7)), EyeAligner(8, detector=EndsOfFirstRow())]
 STEPS = TO_IMAGES + TO_TABLES + ANY_SIZE
 # The checks' tables are as narrow as one column, so these steps must fit a single pixel.
 ON_FLAT_ROWS = [
