@@ -62,7 +62,7 @@ class HTL3Transformer(ImageTransformer):
     n_jobs : int or None, default=None
         Number of workers, which are threads unless a joblib backend is set.
     verbose : bool, default=False
-        Whether ``transform`` shows a progress bar.
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -273,6 +273,10 @@ class HTL3Transformer(ImageTransformer):
             return boxes
         origin = np.tile(margins(self.canvas_shape_, self.margin), 2)
         return (boxes - origin) / (np.tile(self.canvas_shape_, 2) - 2 * origin)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        # A fit that stopped at a damaged file must not pass on unwhitened features.
+        return hasattr(self, "whitening_") and (self.whitening_ is not None or not self.whiten)
 
 
 def _as_seed(random_state: Any) -> int:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import fractional_matrix_power
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skfacesel.datasets import make_faces
@@ -42,6 +43,15 @@ def test_training_images_without_variation_give_finite_features(images):
 def test_a_refit_without_whitening_forgets_it():
     htl3 = small(whiten=True).fit(IMAGES).set_params(whiten=False)
     assert_array_equal(htl3.fit_transform(IMAGES), small().fit_transform(IMAGES))
+
+
+def test_a_failed_refit_gives_no_unwhitened_features(tmp_path):
+    (damaged := tmp_path / "damaged.png").write_bytes(b"\x89PNG")
+    htl3 = small(whiten=True).fit(IMAGES)
+    with pytest.raises((OSError, ValueError), match="damaged"):
+        htl3.fit([IMAGES[0], damaged])
+    with pytest.raises(NotFittedError):
+        htl3.transform(IMAGES)
 
 
 @parametrize_with_checks([small(whiten=True, image_shape=(1, -1))])
