@@ -48,8 +48,9 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         weights do little on a wide table.
     rare_class_boost : float, default=0.0
         From 0 to 1: how far the intercepts move towards giving every class the same mean score
-        over the training rows. It changes nothing for classes of equal size. Use about 0.4 after
-        selection from a wide table, which hides the bias against rare classes from leave-one-out.
+        over the training rows, whatever their weights. It needs ``fit_intercept``, and changes
+        nothing for classes of equal size and weight. Use about 0.4 after selection from a wide
+        table, which hides the bias against rare classes from leave-one-out.
     kernel : {"linear", "exponential"}, default="linear"
         ``"exponential"`` is ``exp(gamma * cosine similarity)`` of two rows. It keeps the
         training rows, and takes at most 30,000.
@@ -125,6 +126,8 @@ class LeastSquaresClassifier(ClassifierMixin, BaseEstimator):
         check_number("alpha", self.alpha, at_least=0, also=["auto"])
         check_flag("fit_intercept", self.fit_intercept)
         check_number("rare_class_boost", self.rare_class_boost, at_least=0, at_most=1)
+        if self.rare_class_boost and not self.fit_intercept:
+            raise ValueError("rare_class_boost moves the intercepts, so needs fit_intercept=True.")
         check_option("kernel", self.kernel, ["linear", "exponential"])
         check_number("gamma", self.gamma, above=0, at_most=50)
         table, self.classes_, labels = check_labelled_table(self, X, y, dtype=_FLOAT_TYPES)

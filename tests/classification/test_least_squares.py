@@ -331,3 +331,8 @@ def test_rare_class_boost_changes_nothing_for_equal_classes(n_classes):
     X, y = np.random.default_rng(0).normal(size=(24, 60)), np.arange(24) % n_classes
     plain, boosted = (LeastSquaresClassifier(rare_class_boost=b).fit(X, y) for b in (0, 1))
     np.testing.assert_allclose(boosted.intercept_, plain.intercept_, atol=1e-9)
+
+
+def test_rare_class_boost_needs_an_intercept():
+    with pytest.raises(ValueError, match="needs fit_intercept=True"):
+        LeastSquaresClassifier(fit_intercept=False, rare_class_boost=0.4).fit(*blobs(20, 3))
