@@ -4,6 +4,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -81,6 +82,34 @@ def test_flat_rows_give_the_same_scores_and_frames_keep_the_names(faces):
     pipeline = quick_pipeline(image_shape=images.shape[1:]).set_output(transform="pandas")
     assert_allclose(pipeline.fit(rows, y).decision_function(rows), expected, atol=1e-4)
     assert_array_equal(pipeline["classify"].feature_names_in_, pipeline[:2].get_feature_names_out())
+
+
+def test_paths_of_mixed_sizes_and_pandas_labels_give_the_same_scores(faces, tmp_path):
+    images = [np.uint8(255 * pixels[cut:]) for cut, pixels in enumerate(faces.images[::10])]
+    paths = [tmp_path / f"{index}.png" for index in range(len(images))]
+    for pixels, path in zip(images, paths, strict=True):
+        Image.fromarray(pixels).save(path)
+    y = faces.target[::10]
+    series = pd.Series(y, index=range(6, 0, -1), dtype="category")
+    expected = quick_pipeline().fit(images, y).decision_function(images)
+    assert_allclose(
+        quick_pipeline().fit(paths, series).decision_function(paths), expected, atol=1e-4
+    )
+
+
+def test_one_image_under_two_names_spoils_no_other(faces):
+    images, y = faces.images[::5], faces.target[::5]
+    pipeline = quick_pipeline().fit([*images, images[0]], [*y, y[-1]])
+    assert_array_equal(pipeline.predict(images[1:]), y[1:])
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_nothing_to_select_stops_the_fit_and_names_the_stage(faces):
+    with (
+        pytest.warns(UserWarning, match="'entropy filter' left none"),
+        pytest.raises(ValueError, match="0 feature"),
+    ):
+        quick_pipeline().fit(faces.images[[0, 0]], ["ann", "bob"])
 
 
 def test_a_saved_pipeline_predicts_the_same_in_a_new_process(faces, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.datasets import load_wine
 
 import skfacesel
@@ -31,6 +31,14 @@ def output(estimator, X):
 def test_a_stored_estimator_gives_its_output_and_lacks_nothing(estimator, X, y, expected):
     assert_allclose(output(estimator, X), expected, rtol=1e-3, atol=1e-3)
     assert vars(clone(estimator).fit(X, y)).keys() <= vars(estimator).keys()
+
+
+def test_every_public_estimator_has_a_stored_sample():
+    public = {getattr(module, name) for module in (skfacesel, image) for name in module.__all__}
+    classes = {
+        item for item in public if isinstance(item, type) and issubclass(item, BaseEstimator)
+    }
+    assert classes == {type(sample.values[0]) for sample in SAMPLES}
 
 
 def fitted_samples():

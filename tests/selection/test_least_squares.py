@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skfacesel import LeastSquaresClassifier, LeastSquaresSelector
+from skfacesel import LeastSquaresClassifier, LeastSquaresSelector, least_squares_cost
 
 METHODS = ["eliminate", "forward", "weights", "exhaustive"]
 SHAPES = [(120, 8), (30, 29), (30, 30), (30, 45)]
@@ -101,6 +101,50 @@ def test_elimination_in_steps_equals_plain_refits(k, dtype):
         coef = RidgeClassifier(2).fit(equal_norm(X[:, kept]), y).coef_
         kept = kept[np.argsort((coef**2).sum(axis=0))[max(1, int(0.3 * (len(kept) - k))) :]]
     assert select(X.astype(dtype), y, k, alpha=2, step=0.3) == sorted(kept)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ranking_equals_that_of_rfe(shape):
+    X, y = noise(*shape)
+    peer = RFE(RidgeClassifier(0.1), n_features_to_select=4).fit(equal_norm(X), y)
+    assert_array_equal(LeastSquaresSelector(4, alpha=0.1, step=0).fit(X, y).ranking_, peer.ranking_)
+
+
+def test_weights_ranks_by_the_weights_of_one_fit():
+    X, y = noise(30, 45)
+    strengths = (RidgeClassifier(0.1).fit(equal_norm(X), y).coef_ ** 2).sum(axis=0)
+    ranking = LeastSquaresSelector(3, method="weights", alpha=0.1).fit(X, y).ranking_
+    assert ranking[np.argsort(-strengths)].tolist() == [1, 1, 1, *range(2, 44)]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("k", [3, 6])
+def test_ranking_puts_the_kept_first_and_constant_columns_last(method, k):
+    X, y = planted(40, 8)
+    X[:, [0, 4]] = 7
+    selector = LeastSquaresSelector(k, method=method).fit(X, y)
+    assert_array_equal(selector.ranking_ == 1, selector.support_)
+    assert_array_equal(selector.ranking_[[0, 4]], selector.ranking_.max())
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_cost_is_the_rank_in_plain_refits_at_any_units(shape):
+    X, y = noise(*shape)
+    ridge = RidgeClassifier(np.sqrt(shape[1] / shape[0]) / 4)
+    order, n_left = np.arange(shape[1]), shape[1]
+    while n_left > 1:
+        coef = ridge.fit(equal_norm(X[:, order[:n_left]]), y).coef_
+        order[:n_left] = order[np.argsort(-(coef**2).sum(axis=0))]
+        n_left -= max(1, int(0.4 * (n_left - 1)))
+    cost = least_squares_cost(X * np.logspace(-6, 6, shape[1]), y)
+    assert_array_equal(cost[order], np.arange(1, shape[1] + 1))
+
+
+def test_cost_is_least_for_planted_columns_and_most_for_a_constant_one():
+    X, y = planted(40, 70)
+    X[:, 0] = 7
+    order = least_squares_cost(X, y).argsort()
+    assert (sorted(order[:3]), order[-1]) == ([1, 3, 5], 0)
 
 
 def test_exhaustive_compares_across_batches():
