@@ -84,7 +84,7 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         For each added column in order: the ``"pair"`` of labels that it was added for, their
         ``"confusion"`` (expected held-out errors) before it, and its index, ``"column"``.
     stop_reason_ : {"min_separability", "max_columns", "no_new_column", "fixed_code"}
-        Why the code is no longer.
+        Why the code stopped growing.
     n_features_in_ : int
         The width of ``X``, if it is a table.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -276,7 +276,7 @@ class ECOCSeparabilityCoder(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return code
 
     def _extend(self, columns: list[Column], fitter: ColumnFitter) -> str | None:
-        """Add to ``columns`` and ``extensions_`` for as long as it is due; return why no longer."""
+        """Add to ``columns`` and ``extensions_`` for as long as it is due; return why it ends."""
         n_classes, y = len(self.classes_), fitter.held_out_y
         extender = Extender(
             np.column_stack([column.signs for column in columns]),
