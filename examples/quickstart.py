@@ -25,7 +25,7 @@ def stage(name):
 def get_faces(folder):
     if folder is None:
         print("Drawing synthetic faces: they show the steps, and say nothing of real accuracy.")
-        return make_faces(n_people=5, n_images=20, random_state=0)
+        return make_faces(n_people=10, n_images=12, random_state=0)
     faces = load_faces(folder, max_side=400)
     for file, reason in faces.skipped.items():
         print(f"Set aside {file}: {reason}")
@@ -40,7 +40,8 @@ def split(faces):
             "The quickstart needs one folder for each of two or more people, with two or more "
             f"images each; found {len(people)}, and {counts.min()} of {people[counts.argmin()]}."
         )
-    n_train = int(min(0.88 * counts.min(), 72))
+    fewest = int(counts.min())
+    n_train = min(max(fewest // 2, fewest - 10), 72)
     train, test = next(PerClassSplit(n_train, random_state=0).split(faces.images, faces.target))
     print(f"{len(people)} people, {len(train)} training images, {len(test)} held out")
     return train, test

@@ -142,6 +142,6 @@ def test_quickstart_on_a_folder(faces, tmp_path):
         folder.mkdir(exist_ok=True)
         Image.fromarray(np.uint8(255 * faces.images[index])).save(folder / f"{index}.png")
     output = subprocess.check_output([sys.executable, QUICKSTART, tmp_path], text=True)
-    assert "3 people, 9 training images, 3 held out" in output
+    assert "3 people, 6 training images, 6 held out" in output
     for line in ("entropy filter", "selected features", "all features", "Seconds"):
         assert line in output
