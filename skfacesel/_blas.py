@@ -3,19 +3,16 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 
+import scipy.linalg  # noqa: F401 (loads numpy's and SciPy's BLAS, for the search below)
 from threadpoolctl import ThreadpoolController
 
+# Searched for at import, before any worker starts: the search holds the system loader's lock while
+# it runs Python code, and deadlocks if another thread imports an extension module meanwhile.
+_libraries = ThreadpoolController().select(user_api="blas")
 _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    # Finding the loaded libraries takes milliseconds, too long for every call.
-    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
@@ -28,7 +25,7 @@ def one_blas_thread() -> Iterator[None]:
     global _holders
     with _lock:
         if _holders == 0:
-            _limit.enter_context(_controller().limit(limits=1))
+            _limit.enter_context(_libraries.limit(limits=1))
         _holders += 1
     try:
         yield
